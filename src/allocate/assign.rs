@@ -1,0 +1,290 @@
+//! Places the webs one by one, densest first: whole in one register if any is free, or else split.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::occupancy::Occupancy;
+use super::split::Splitter;
+use super::steps::{Need, Operand, Steps};
+use super::webs::Webs;
+use super::{Location, Move, Point, Range, gap};
+use crate::analysis::{Flow, Loop};
+use crate::ir::{Register, Type};
+use crate::machine::Description;
+
+/// Added to each web's length, so that among short webs the one with more uses goes first.
+const BASE_LENGTH: f32 = 24.0;
+/// A block counts towards the pressure of its loop if it runs in this share of the iterations.
+const HOT_SHARE: f32 = 0.25;
+
+pub struct Problem<'a> {
+    pub steps: &'a Steps,
+    pub webs: &'a Webs,
+    pub flow: &'a Flow,
+    pub description: &'a Description,
+}
+
+impl Problem<'_> {
+    /// A web's operands, each with its index.
+    pub fn operands(&self, web: u32) -> impl Iterator<Item = (usize, Operand)> + Clone {
+        self.webs.operands[web as usize].iter().map(|&index| (index as usize, self.steps.operands[index as usize]))
+    }
+
+    /// Where a web's value is when it is in no register.
+    pub fn home(&self, web: u32) -> Location {
+        self.steps.variables[web as usize].recompute.map_or(Location::Stack(web), Location::Recomputed)
+    }
+}
+
+/// Registers that would spare a copy, each with how often the copy runs.
+pub type Hints = SmallVec<[(Register, f32); 4]>;
+
+pub fn add_hint(hints: &mut Hints, register: Register, frequency: f32) {
+    match hints.iter_mut().find(|hint| hint.0 == register) {
+        Some(hint) => hint.1 += frequency,
+        None => hints.push((register, frequency)),
+    }
+}
+
+/// Where a list of parallel moves stands.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Before(u32),
+    After(u32),
+    Edge(u32),
+}
+
+impl Site {
+    pub fn index(self, steps: &Steps) -> usize {
+        match self {
+            Site::Before(step) => 2 * step as usize,
+            Site::After(step) => 2 * step as usize + 1,
+            Site::Edge(edge) => 2 * steps.steps.len() + edge as usize,
+        }
+    }
+}
+
+/// What has been decided so far.
+#[derive(Default)]
+pub struct Placement {
+    pub occupancy: Occupancy,
+    /// Where each operand is at its step.
+    pub operands: Vec<Location>,
+    /// Each with the index of its site.
+    pub moves: Vec<(usize, Move)>,
+    /// From which point on a web is where. Each web's pieces are together and in order.
+    pub pieces: Vec<(Point, Location)>,
+    pub pieces_of: Vec<std::ops::Range<u32>>,
+    pub spilled: Vec<u32>,
+    pub used_registers: u64,
+}
+
+impl Placement {
+    /// `None` until the web is placed.
+    pub fn location(&self, web: u32, point: Point) -> Option<Location> {
+        let range = &self.pieces_of[web as usize];
+        let pieces = &self.pieces[range.start as usize..range.end as usize];
+        pieces.get(pieces.partition_point(|piece| piece.0 <= point).saturating_sub(1)).map(|piece| piece.1)
+    }
+
+    pub fn add_move(&mut self, steps: &Steps, site: Site, from: Location, to: Location, ty: Type) {
+        if from != to && !matches!(to, Location::Recomputed(_)) {
+            self.moves.push((site.index(steps), Move { from, to, ty }));
+        }
+    }
+
+    pub fn take(&mut self, range: Range, register: Register, ty: Type) {
+        self.occupancy.take(range, register, ty);
+        self.used_registers |= register.bit();
+    }
+
+    /// Notes where an operand's web is, and copies it if the step wants a fixed register.
+    #[inline]
+    pub fn settle(&mut self, steps: &Steps, index: usize, location: Location, ty: Type) {
+        let operand = steps.operands[index];
+        self.operands[index] = location;
+        match operand.need {
+            Need::Fixed(fixed) => self.add_move(steps, Site::Before(operand.step), location, Location::Register(fixed), ty),
+            Need::FixedResult(fixed) => self.add_move(steps, Site::After(operand.step), Location::Register(fixed), location, ty),
+            _ => {}
+        }
+    }
+
+    /// The best of the free registers: a hinted one, or else the first that no other web wants.
+    pub fn choose(&self, description: &Description, free: u64, hints: &Hints, wanted: impl FnOnce() -> u64) -> Register {
+        let hinted = hints.iter().filter(|hint| free & hint.0.bit() != 0).max_by(|left, right| left.1.total_cmp(&right.1));
+        hinted.map(|hint| hint.0).unwrap_or_else(|| {
+            let unpaid = description.callee_saved & !self.used_registers;
+            let best = [free & !unpaid & !wanted(), free & !unpaid, free].into_iter().find(|&set| set != 0).unwrap_or(free);
+            *description.allocation_order.iter().find(|register| best & register.bit() != 0).expect("some register is free")
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct Assignment {
+    pub placement: Placement,
+    splitter: Splitter,
+    /// The priority's bits, inverted, above the web's number.
+    queue: Vec<u64>,
+    /// The start of the header of each loop that has more live values than registers, in order.
+    crowded: Vec<(Point, Loop)>,
+    pressure: Vec<i32>,
+}
+
+impl Assignment {
+    pub fn assign(&mut self, problem: &Problem) {
+        let steps = problem.steps;
+        let mut allocatable = Register::set(problem.description.allocation_order);
+        if steps.keeps_frame_pointer {
+            allocatable &= !problem.description.frame_pointer.bit();
+        }
+        let placement = &mut self.placement;
+        placement.occupancy.reset(steps, allocatable);
+        placement.operands.clear();
+        placement.operands.extend(steps.operands.iter().map(|operand| problem.home(operand.variable)));
+        placement.moves.clear();
+        placement.pieces.clear();
+        placement.pieces_of.clear();
+        placement.pieces_of.resize(steps.variables.len(), 0..0);
+        placement.spilled.clear();
+        placement.used_registers = 0;
+        self.find_crowded_loops(problem);
+        self.fill_queue(problem);
+        for index in 0..self.queue.len() {
+            self.place(problem, self.queue[index] as u32);
+        }
+        self.add_remaining_copies(problem);
+    }
+
+    fn fill_queue(&mut self, problem: &Problem) {
+        let steps = problem.steps;
+        self.queue.clear();
+        for (web, variable) in (0..).zip(&steps.variables) {
+            if variable.ranges.is_empty() {
+                problem.operands(web).for_each(|(_, operand)| self.placement.occupancy.release(operand, variable.ty));
+                continue;
+            }
+            let (mut weight, mut wish) = (0.0, None);
+            for (_, operand) in problem.operands(web) {
+                weight += steps.frequency(operand.step);
+                if let Need::Fixed(register) | Need::FixedResult(register) = operand.need {
+                    wish = wish.or(Some(register));
+                }
+            }
+            let arguments = problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]);
+            let copied = arguments.filter(|argument| problem.webs.of(argument.from) != problem.webs.of(argument.to));
+            weight += copied.map(|argument| steps.edge_frequencies[argument.edge as usize]).sum::<f32>();
+            if let Some(register) = wish.filter(|wish| variable.ranges.iter().all(|&range| self.placement.occupancy.free(range, wish.bit()) != 0)) {
+                variable.ranges.iter().for_each(|&range| self.placement.occupancy.want(range, register));
+            }
+            let length: u32 = variable.ranges.iter().map(|range| range.end - range.start).sum();
+            let density = weight / (length as f32 + BASE_LENGTH) * if variable.recompute.is_some() { 0.5 } else { 1.0 };
+            self.queue.push(u64::from(!density.to_bits()) << 32 | u64::from(web));
+        }
+        self.queue.sort_unstable();
+    }
+
+    fn place(&mut self, problem: &Problem, web: u32) {
+        let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
+        let (placement, ty) = (&mut self.placement, variable.ty);
+        let mut hints = Hints::new();
+        for (_, operand) in problem.operands(web) {
+            placement.occupancy.release(operand, ty);
+            if let Need::Fixed(register) | Need::FixedResult(register) = operand.need {
+                add_hint(&mut hints, register, steps.frequency(operand.step));
+            }
+        }
+        let mut neighbours = Hints::new();
+        for &(other, frequency) in &problem.webs.neighbours[web as usize] {
+            if let Some(Location::Register(register)) = placement.location(other, variable.ranges[0].start) {
+                add_hint(&mut hints, register, frequency);
+                add_hint(&mut neighbours, register, frequency / 4.0);
+            }
+        }
+        let idle_loops = idle_loops(problem, &self.crowded, web);
+        let candidates = if idle_loops.is_empty() { placement.occupancy.allocatable & Register::class_of(ty) } else { 0 };
+        let free = variable.ranges.iter().try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
+        let first_piece = placement.pieces.len() as u32;
+        if let Some(free) = free {
+            let wanted = || variable.ranges.iter().fold(0, |all, &range| all | placement.occupancy.wanted(range));
+            let register = placement.choose(problem.description, free, &hints, wanted);
+            variable.ranges.iter().for_each(|&range| placement.take(range, register, ty));
+            problem.operands(web).for_each(|(index, _)| placement.settle(steps, index, Location::Register(register), ty));
+            placement.pieces.push((0, Location::Register(register)));
+        } else {
+            self.splitter.split(problem, placement, web, &idle_loops, &neighbours);
+        }
+        placement.pieces_of[web as usize] = first_piece..placement.pieces.len() as u32;
+    }
+
+    fn find_crowded_loops(&mut self, problem: &Problem) {
+        let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
+        self.crowded.clear();
+        if loops.all.is_empty() {
+            return;
+        }
+        let occupancy = &self.placement.occupancy;
+        let integers = occupancy.allocatable & Register::class_of(Type::I64);
+        self.pressure.clear();
+        self.pressure.resize(occupancy.taken.len() + 1, 0);
+        for range in steps.variables.iter().filter(|variable| !variable.ty.is_float()).flat_map(|variable| &variable.ranges) {
+            self.pressure[range.start as usize] += 1;
+            self.pressure[range.end as usize] -= 1;
+        }
+        let (mut live, mut is_crowded) = (0, vec![false; loops.all.len()]);
+        for (position, &block) in (0..).zip(&cfg.order) {
+            let mut excess = false;
+            for point in steps.block_range(position).points() {
+                live += self.pressure[point];
+                let taken = occupancy.taken[point];
+                excess |= live > if taken == 0 { integers.count_ones() } else { (integers & !taken).count_ones() } as i32;
+            }
+            for around in loops.around(block).take_while(|_| excess) {
+                is_crowded[around.index()] |= frequencies.block(block) >= HOT_SHARE * frequencies.block(loops.all[around].header);
+            }
+        }
+        let start = |found: Loop| steps.block_range(cfg.position(loops.all[found].header) as u32).start;
+        self.crowded.extend(loops.all.keys().rev().filter(|found| is_crowded[found.index()]).map(|found| (start(found), found)));
+    }
+
+    /// The copies between webs, and those of constants.
+    fn add_remaining_copies(&mut self, problem: &Problem) {
+        let (steps, placement) = (problem.steps, &mut self.placement);
+        for (index, &operand) in steps.operands.iter().enumerate().filter(|(_, operand)| steps.is_recomputed(**operand)) {
+            placement.settle(steps, index, problem.home(operand.variable), steps.variables[operand.variable as usize].ty);
+        }
+        for argument in &steps.arguments {
+            let (from, to) = (problem.webs.of(argument.from), problem.webs.of(argument.to));
+            if from != to {
+                let held = placement.location(from, steps.block_range(argument.source_block).end - 1);
+                let source = held.filter(|_| steps.variables[from as usize].recompute.is_none()).unwrap_or(problem.home(from));
+                let start = gap(steps.blocks[steps.variables[argument.to as usize].block as usize].first_step);
+                let destination = placement.location(to, start).expect("every web with a range is placed");
+                let types = [from, to].map(|web| steps.variables[web as usize].ty);
+                // A slot is always written whole, so that a later load can take its bytes from one store.
+                let ty = if matches!(destination, Location::Stack(_)) { types[1] } else { types[0].min(types[1]) };
+                placement.add_move(steps, Site::Edge(argument.edge), source, destination, ty);
+            }
+        }
+    }
+}
+
+/// The crowded loops that a web passes through with hardly a use. It leaves its register to others there.
+fn idle_loops(problem: &Problem, crowded: &[(Point, Loop)], web: u32) -> SmallVec<[Loop; 2]> {
+    let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
+    let variable = &steps.variables[web as usize];
+    let mut idle = SmallVec::new();
+    for range in variable.ranges.iter().filter(|_| !crowded.is_empty() && !variable.ty.is_float()) {
+        let covered = crowded[crowded.partition_point(|entry| entry.0 < range.start)..].iter().take_while(|entry| entry.0 < range.end);
+        for &(_, passed) in covered {
+            let is_inside = |step: u32| loops.contains(passed, cfg.order[steps.steps[step as usize].block as usize]);
+            let inside: f32 = problem.operands(web).filter(|(_, it)| is_inside(it.step)).map(|(_, it)| steps.frequency(it.step)).sum();
+            let entries = cfg.predecessors(loops.all[passed].header).iter().filter(|edge| !loops.contains(passed, edge.0));
+            if inside < 0.5 * entries.map(|&(source, index)| frequencies.edge(source, index as usize)).sum::<f32>() {
+                idle.push(passed);
+            }
+        }
+    }
+    idle
+}

@@ -1,0 +1,89 @@
+//! Finds the live ranges of each variable by walking back from its uses to its definition.
+
+use super::steps::{Need, Steps};
+use super::{Point, Range};
+use crate::analysis::{Cfg, Groups};
+
+#[derive(Default)]
+pub struct Liveness {
+    /// Where each variable is last needed within its own block.
+    local_ends: Vec<Point>,
+    /// The uses in other blocks: the variable, then the block and the point up to which it is needed.
+    distant: Vec<(usize, (u32, Point))>,
+    by_variable: Groups<(u32, Point)>,
+    predecessors: Groups<u32>,
+    /// For each block: the last variable that was found live in it, and up to where.
+    reached: Vec<(u32, Point)>,
+    live_blocks: Vec<u32>,
+}
+
+impl Liveness {
+    pub fn compute(&mut self, steps: &mut Steps, cfg: &Cfg) {
+        self.collect_uses(steps);
+        self.by_variable.refill(steps.variables.len(), self.distant.iter().copied());
+        let edges = cfg.order.iter().enumerate().flat_map(|(position, &block)| {
+            cfg.predecessors(block).iter().map(move |edge| (position, cfg.position(edge.0) as u32))
+        });
+        self.predecessors.refill(cfg.order.len(), edges);
+        self.reached.clear();
+        self.reached.resize(cfg.order.len(), (u32::MAX, 0));
+        for variable in 0..steps.variables.len() {
+            let (start, end) = (steps.variables[variable].definition, self.local_ends[variable]);
+            if !self.by_variable[variable].is_empty() {
+                self.spread(steps, variable as u32);
+            } else if end > start {
+                steps.variables[variable].ranges.push(Range { start, end });
+            }
+        }
+    }
+
+    fn collect_uses(&mut self, steps: &Steps) {
+        self.distant.clear();
+        self.local_ends.clear();
+        // What can be computed again and is never wanted in a register gets no range at all.
+        self.local_ends.extend(steps.variables.iter().map(|it| it.definition + u32::from(it.recompute.is_none())));
+        let mut note = |variable: u32, block: u32, end: Point| {
+            let variable = variable as usize;
+            if steps.variables[variable].block == block {
+                self.local_ends[variable] = self.local_ends[variable].max(end);
+            } else {
+                self.distant.push((variable, (block, end)));
+            }
+        };
+        for &operand in steps.operands.iter().filter(|&&operand| operand.need != Need::Result && !steps.is_recomputed(operand)) {
+            note(operand.variable, steps.steps[operand.step as usize].block, operand.range().end);
+        }
+        for argument in steps.arguments.iter().filter(|argument| steps.variables[argument.from as usize].recompute.is_none()) {
+            note(argument.from, argument.source_block, steps.block_range(argument.source_block).end);
+        }
+    }
+
+    fn spread(&mut self, steps: &mut Steps, variable: u32) {
+        let Liveness { reached, live_blocks, .. } = self;
+        let home = steps.variables[variable as usize].block;
+        reached[home as usize] = (variable, 0);
+        live_blocks.clear();
+        let mut reach = |block: u32, end: Point, live_blocks: &mut Vec<u32>| {
+            let entry = &mut reached[block as usize];
+            if entry.0 != variable {
+                *entry = (variable, 0);
+                live_blocks.push(block);
+            }
+            entry.1 = entry.1.max(end);
+        };
+        self.by_variable[variable as usize].iter().for_each(|&(block, end)| reach(block, end, live_blocks));
+        let mut next = 0;
+        while let Some(&block) = live_blocks.get(next) {
+            next += 1;
+            for &predecessor in &self.predecessors[block as usize] {
+                reach(predecessor, steps.block_range(predecessor).end, live_blocks);
+            }
+        }
+        live_blocks.sort_unstable();
+        let mut ranges = smallvec::smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
+        for &block in live_blocks.iter() {
+            super::webs::extend(&mut ranges, Range { start: steps.block_range(block).start, end: reached[block as usize].1 });
+        }
+        steps.variables[variable as usize].ranges = ranges;
+    }
+}

@@ -1,0 +1,95 @@
+//! Register allocation.
+//!
+//! It needs a selected function, and gives code on physical registers with the spill slots added to the frame.
+//!
+//! 1. `steps` lists the instructions in reverse postorder with what each operand needs. Each has three program points:
+//!    the gap before it, where its operands are read, and where its results are written.
+//! 2. `liveness` gives each variable its ranges of points.
+//! 3. `webs` joins the variables that a block parameter or a two-address instruction links, hottest first, where their
+//!    ranges do not overlap.
+//! 4. `assign` takes the webs by the density of their uses. `occupancy` holds a mask of registers for each point, so one
+//!    pass over a web's ranges finds all registers that are free for the whole of it. Nothing is ever evicted: a point
+//!    counts as full once it has only as many registers left as its own operands still need.
+//! 5. A web that gets no register whole goes to `split`. That cuts it at blocks and uses, keeps in memory the parts
+//!    where a register would not pay, and joins the rest across the hottest links while they have a register in common.
+//!    Stores go after the definitions or at the borders, whichever runs less often. A constant or an address is
+//!    computed again instead of being stored.
+//! 6. `output` writes the instructions with their moves, which `moves` puts in order.
+//!
+//! The cost is the total length of the live ranges. `checker` proves the result right by other means.
+
+mod assign;
+pub mod checker;
+mod liveness;
+mod moves;
+mod occupancy;
+mod output;
+mod split;
+mod steps;
+mod webs;
+
+use crate::analysis::Flow;
+use crate::ir::{Function, Register, Type, Value};
+use crate::machine::{Code, Description};
+
+/// Holds the buffers of each phase from one function to the next.
+#[derive(Default)]
+pub struct Allocator {
+    steps: steps::Steps,
+    liveness: liveness::Liveness,
+    webs: webs::Webs,
+    assignment: assign::Assignment,
+}
+
+impl Allocator {
+    pub fn allocate(&mut self, function: &mut Function, flow: &Flow, description: &Description) -> Result<Code, String> {
+        self.steps.collect(function, flow, description)?;
+        self.liveness.compute(&mut self.steps, &flow.cfg);
+        self.webs.coalesce(&mut self.steps, function.properties);
+        self.assignment.assign(&assign::Problem { steps: &self.steps, webs: &self.webs, flow, description });
+        Ok(output::write(function, flow, description, &self.steps, &mut self.assignment))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Location {
+    Register(Register),
+    /// By the number of its web at first, and of its slot once slots are shared.
+    Stack(u32),
+    /// Nowhere: this instruction computes the value from nothing.
+    Recomputed(Value),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Move {
+    from: Location,
+    to: Location,
+    ty: Type,
+}
+
+/// The gap before step `n` is point `3n`. Its operands are read at the next, and its results written at the one after.
+type Point = u32;
+
+const fn gap(step: u32) -> Point {
+    3 * step
+}
+
+const fn reading(step: u32) -> Point {
+    3 * step + 1
+}
+
+const fn writing(step: u32) -> Point {
+    3 * step + 2
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Range {
+    start: Point,
+    end: Point,
+}
+
+impl Range {
+    fn points(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}

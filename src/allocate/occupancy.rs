@@ -1,0 +1,120 @@
+//! Which registers are free at each point.
+//!
+//! An operand that must be in a register is *pending* until its web has been placed. A point is *full* when its free
+//! registers are only just enough for its pending operands, and then no other web may pass it in a register. So every
+//! operand finds a register in the end, and nothing has to be evicted.
+
+use super::steps::{Need, Operand, Steps};
+use super::{Point, Range, reading, writing};
+use crate::ir::{Register, Type};
+
+#[derive(Default)]
+pub struct Occupancy {
+    pub taken: Vec<u64>,
+    /// Those that are taken, and all of a class in which the point is full.
+    blocked: Vec<u64>,
+    /// Those that a web which is not placed yet would like.
+    wanted: Vec<u64>,
+    pending: Vec<Pending>,
+    pub allocatable: u64,
+}
+
+/// For the integer and the float class.
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    reads: [u8; 2],
+    writes: [u8; 2],
+    /// Some operand needs the same register where the step reads and where it writes.
+    joint: bool,
+}
+
+impl Occupancy {
+    pub fn reset(&mut self, steps: &Steps, allocatable: u64) {
+        self.allocatable = allocatable;
+        self.taken.clear();
+        self.taken.extend(steps.steps.iter().flat_map(|step| [0, step.reserved[0], step.reserved[1]]));
+        self.blocked.clone_from(&self.taken);
+        self.wanted.clear();
+        self.wanted.resize(self.taken.len(), 0);
+        self.pending.clear();
+        self.pending.resize(steps.steps.len(), Pending::default());
+        for &operand in &steps.operands {
+            self.count(operand, steps.variables[operand.variable as usize].ty, 1);
+        }
+    }
+
+    /// Ends the claim of an operand whose web is about to be placed.
+    #[inline]
+    pub fn release(&mut self, operand: Operand, ty: Type) {
+        if self.count(operand, ty, -1) {
+            self.refresh(operand.step, ty);
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, operand: Operand, ty: Type, change: i8) -> bool {
+        let pending = &mut self.pending[operand.step as usize];
+        let counts = match operand.need {
+            Need::Register { .. } => &mut pending.reads,
+            Need::Result => &mut pending.writes,
+            _ => return false,
+        };
+        counts[usize::from(ty.is_float())] = counts[usize::from(ty.is_float())].wrapping_add_signed(change);
+        pending.joint |= operand.need == Need::Register { late: true };
+        true
+    }
+
+    #[inline]
+    fn refresh(&mut self, step: u32, ty: Type) {
+        let (pending, class, points) = (self.pending[step as usize], Register::class_of(ty), [reading(step) as usize, writing(step) as usize]);
+        let (mut taken, mut needed) = (points.map(|point| self.taken[point]), [pending.reads, pending.writes].map(|it| it[usize::from(ty.is_float())]));
+        if pending.joint {
+            (taken, needed) = ([taken[0] | taken[1]; 2], [needed[0] + needed[1]; 2]);
+        }
+        for side in 0..2 {
+            let is_full = needed[side] > 0 && (self.allocatable & class & !taken[side]).count_ones() <= needed[side].into();
+            let blocked = &mut self.blocked[points[side]];
+            *blocked = *blocked & !class | self.taken[points[side]] | if is_full { class } else { 0 };
+        }
+    }
+
+    /// Those of the candidates that a web may have for the whole range.
+    #[inline]
+    pub fn free(&self, range: Range, mut candidates: u64) -> u64 {
+        for chunk in self.blocked[range.points()].chunks(48) {
+            candidates &= !chunk.iter().fold(0, |all, blocked| all | blocked);
+            if candidates == 0 {
+                break;
+            }
+        }
+        candidates
+    }
+
+    pub fn wanted(&self, range: Range) -> u64 {
+        self.wanted[range.points()].iter().fold(0, |all, wanted| all | wanted)
+    }
+
+    pub fn want(&mut self, range: Range, register: Register) {
+        self.wanted[range.points()].iter_mut().for_each(|wanted| *wanted |= register.bit());
+    }
+
+    #[inline]
+    pub fn take(&mut self, range: Range, register: Register, ty: Type) {
+        for (taken, blocked) in self.taken[range.points()].iter_mut().zip(&mut self.blocked[range.points()]) {
+            *taken |= register.bit();
+            *blocked |= register.bit();
+        }
+        let class = usize::from(ty.is_float());
+        for step in range.start / 3..(range.end + 1) / 3 {
+            let pending = &self.pending[step as usize];
+            if pending.reads[class] | pending.writes[class] != 0 {
+                self.refresh(step, ty);
+            }
+        }
+    }
+
+    /// The registers that hold nothing on either side of some moves.
+    pub fn idle(&self, before: Point, after: Point) -> u64 {
+        self.allocatable & !(self.taken[before as usize] | self.taken[after as usize])
+    }
+}

@@ -1,0 +1,239 @@
+//! Writes the allocated function: shares out the spill slots, and puts instructions and moves into blocks.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::assign::{Assignment, Placement, Site};
+use super::moves::{Scratch, sequence};
+use super::steps::{Need, Steps};
+use super::{Location, Move, Point, gap, reading, writing};
+use crate::analysis::{Flow, Groups};
+use crate::ir::{Block, Function, Kind, Op, Properties, Role, Slot, SlotData, Symbol, Traits, Type, Value};
+use crate::machine::{Address, Base, Code, CodeBlock, Description, Instruction, Operand};
+
+struct Writer<'a> {
+    function: &'a Function,
+    steps: &'a Steps,
+    placement: &'a Placement,
+    moves: Groups<Move>,
+    /// The registers that moves may use without adding to the prologue.
+    paid_for: u64,
+    first_spare_slot: usize,
+    spare_slots: usize,
+    literals: IndexSet<(Type, u64), FxBuildHasher>,
+    pending: Vec<Move>,
+    /// The next of the current step's operands.
+    cursor: usize,
+}
+
+pub fn write(function: &mut Function, flow: &Flow, description: &Description, steps: &Steps, assignment: &mut Assignment) -> Code {
+    share_slots(function, steps, &mut assignment.placement);
+    let placement = &assignment.placement;
+    let sites = Site::Edge(steps.edge_frequencies.len() as u32).index(steps);
+    let mut writer = Writer {
+        function,
+        steps,
+        placement,
+        moves: Groups::new(sites, placement.moves.iter().copied()),
+        paid_for: !description.callee_saved | placement.used_registers,
+        first_spare_slot: function.slots.len(),
+        spare_slots: 0,
+        literals: IndexSet::default(),
+        pending: Vec::new(),
+        cursor: 0,
+    };
+    let mut blocks: PrimaryMap<Block, CodeBlock> = function.blocks.keys().map(|_| CodeBlock::default()).collect();
+    let mut order = Vec::with_capacity(flow.cfg.order.len());
+    for (position, &block) in flow.cfg.order.iter().enumerate() {
+        order.push(block);
+        blocks[block] = writer.block(flow, position, &mut blocks, &mut order);
+    }
+    let (literals, spare_slots) = (writer.literals.into_iter().collect(), writer.spare_slots);
+    function.slots.extend([SlotData { size: 16, alignment: 8 }; 2].into_iter().take(spare_slots));
+    Code { blocks, order, literals, used_registers: placement.used_registers }
+}
+
+/// Gives each spilled web a slot, the same one to webs that are never live together.
+fn share_slots(function: &mut Function, steps: &Steps, placement: &mut Placement) {
+    if placement.spilled.is_empty() {
+        return;
+    }
+    let may_share = !function.properties.contains(Properties::CALLS_SETJMP);
+    let (mut busy, mut shared) = (vec![0u64; placement.occupancy.taken.len()], Vec::new());
+    let mut slot_of = vec![0; steps.variables.len()];
+    for &web in &placement.spilled {
+        let variable = &steps.variables[web as usize];
+        let size = u64::from(variable.ty.bytes()).max(8);
+        let mut fresh = || function.slots.push(SlotData { size, alignment: 8 }).as_u32();
+        let free = !variable.ranges.iter().flat_map(|range| &busy[range.points()]).fold(0, |all, busy| all | busy);
+        slot_of[web as usize] = if free == 0 || size > 8 || !may_share {
+            fresh()
+        } else {
+            let number = free.trailing_zeros() as usize;
+            variable.ranges.iter().for_each(|range| busy[range.points()].iter_mut().for_each(|busy| *busy |= 1 << number));
+            if number == shared.len() {
+                shared.push(fresh());
+            }
+            shared[number]
+        };
+    }
+    let in_moves = placement.moves.iter_mut().flat_map(|(_, it)| [&mut it.from, &mut it.to]);
+    for location in in_moves.chain(&mut placement.operands) {
+        if let Location::Stack(web) = location {
+            *web = slot_of[*web as usize];
+        }
+    }
+}
+
+impl Writer<'_> {
+    /// Blocks that the moves of its edges need are added to `blocks` and `order`.
+    fn block(&mut self, flow: &Flow, position: usize, blocks: &mut PrimaryMap<Block, CodeBlock>, order: &mut Vec<Block>) -> CodeBlock {
+        let (function, steps, block) = (self.function, self.steps, flow.cfg.order[position]);
+        let (first, end) = (steps.blocks[position].first_step, steps.blocks[position + 1].first_step);
+        let mut out = Vec::with_capacity((end - first) as usize + 2);
+        // Where the moves of an edge stand: at the start of its target, at the end of its source, or between.
+        let is_own = |target: Block| flow.cfg.predecessors(target).len() == 1 && function[target].parameters.is_empty();
+        let edge_moves = |this: &mut Self, source: Block, index: usize, out: &mut Vec<Instruction>| {
+            let (from, to) = (flow.cfg.position(source), flow.cfg.position(function[source].edges[index].target));
+            let site = Site::Edge(steps.blocks[from].first_edge + index as u32);
+            this.moves_at(site, gap(steps.blocks[from + 1].first_step) - 1, gap(steps.blocks[to].first_step), out);
+        };
+        if let (true, &[(source, index)]) = (is_own(block), flow.cfg.predecessors(block)) {
+            edge_moves(self, source, index as usize, &mut out);
+        }
+        for step in first..end {
+            self.moves_at(Site::Before(step), gap(step), reading(step), &mut out);
+            if let Some(instruction) = steps.steps[step as usize].instruction {
+                if function[instruction].op == Op::Jump && !is_own(function[block].edges[0].target) {
+                    edge_moves(self, block, 0, &mut out);
+                }
+                self.cursor = steps.steps[step as usize].first_operand as usize;
+                out.extend(self.instruction(instruction, step));
+            }
+            if step + 1 < end {
+                self.moves_at(Site::After(step), writing(step), gap(step + 1), &mut out);
+            }
+        }
+        let mut successors = smallvec::SmallVec::<[(Block, f32); 2]>::new();
+        for (index, edge) in function[block].edges.iter().enumerate() {
+            let (frequency, mut instructions) = (flow.frequencies.edge(block, index), Vec::new());
+            if function[function.terminator(block)].op != Op::Jump && !is_own(edge.target) {
+                edge_moves(self, block, index, &mut instructions);
+            }
+            successors.push((edge.target, frequency));
+            if !instructions.is_empty() {
+                instructions.push(Instruction::new(Op::Jump, Type::Void, Operand::None, &[]));
+                let innermost_loop = flow.loops.around(block).find(|&around| flow.loops.contains(around, edge.target));
+                successors[index].0 = blocks.push(CodeBlock { instructions, successors: [(edge.target, frequency)][..].into(), frequency, innermost_loop });
+                order.push(successors[index].0);
+            }
+        }
+        CodeBlock { instructions: out, successors, frequency: flow.frequencies.block(block), innermost_loop: flow.loops.innermost(block) }
+    }
+
+    #[inline]
+    fn moves_at(&mut self, site: Site, before: Point, after: Point, out: &mut Vec<Instruction>) {
+        let moves = &self.moves[site.index(self.steps)];
+        if moves.is_empty() {
+            return;
+        }
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.extend(moves);
+        let (first_spare_slot, mut spare_slots) = (self.first_spare_slot, self.spare_slots);
+        let mut spare_slot = |number: usize| {
+            spare_slots = spare_slots.max(number + 1);
+            Location::Stack((first_spare_slot + number) as u32)
+        };
+        let occupancy = &self.placement.occupancy;
+        let (idle, allocatable) = (occupancy.idle(before, after) & self.paid_for, occupancy.allocatable);
+        sequence(&mut pending, &mut Scratch { idle, allocatable, spare_slot: &mut spare_slot }, &mut |Move { from, to, ty }| {
+            out.push(match from {
+                Location::Recomputed(value) => self.with_result(value, operand(to)),
+                _ => Instruction::new(Op::Move, ty, operand(to), &[operand(from)]),
+            });
+        });
+        (self.pending, self.spare_slots) = (pending, spare_slots);
+    }
+
+    /// `None` for a definition that is computed where it is used instead.
+    fn instruction(&mut self, value: Value, step: u32) -> Option<Instruction> {
+        let mut instruction = self.with_result(value, Operand::None);
+        if instruction.op.info().kind == Kind::Instruction && let Some(port) = instruction.op.info().results().first() {
+            let is_result = self.steps.operands.get(self.cursor).is_some_and(|it| it.step == step && it.need == Need::Result);
+            instruction.operands[0] = match port.fixed {
+                Some(register) => register.into(),
+                None if !is_result => Operand::None,
+                None if let Location::Recomputed(_) = self.placement.operands[self.cursor] => return None,
+                None => self.next_location(),
+            };
+        }
+        Some(instruction)
+    }
+
+    fn with_result(&mut self, value: Value, result: Operand) -> Instruction {
+        let (function, node) = (self.function, &self.function[value]);
+        let (info, operands) = (node.op.info(), function.operands(value));
+        let open = info.ports.iter().position(|port| port.types.single().is_none());
+        let ty = open.map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
+        let mut instruction = Instruction { source: value.into(), ..Instruction::new(node.op, ty, result, &[]) };
+        if let Op::Call | Op::TailCall = node.op {
+            instruction.operands[1] = self.operand(operands[0], if function[operands[0]].op == Op::Symbol { Role::Place } else { Role::Value });
+            instruction.ty = if function[operands[0]].op == Op::Symbol { Type::Void } else { Type::I64 };
+        }
+        for (index, port) in info.operands().iter().enumerate() {
+            instruction.operands[index + 1] = self.operand(operands[index], port.role);
+        }
+        instruction
+    }
+
+    fn next_location(&mut self) -> Operand {
+        self.cursor += 1;
+        match self.steps.operands[self.cursor - 1].need {
+            Need::Fixed(register) => register.into(),
+            _ => operand(self.placement.operands[self.cursor - 1]),
+        }
+    }
+
+    fn operand(&mut self, value: Value, role: Role) -> Operand {
+        let node = &self.function[value];
+        match role {
+            Role::Immediate => Operand::Immediate(node.ty.signed(node.payload.into()) as i64),
+            Role::Place => Operand::Memory(Address::of(match node.op {
+                Op::Symbol => Base::Symbol(Symbol::new(node.payload as usize)),
+                Op::Slot => Base::Slot(Slot::new(node.payload as usize)),
+                Op::Table => Base::Table(node.payload as u32),
+                Op::Label => Base::Label(node.payload as u32),
+                _ => Base::Literal(self.literals.insert_full((node.ty, node.payload)).0 as u32),
+            })),
+            Role::Value if node.ty == Type::Flags => Operand::Condition(0),
+            Role::Value if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) => self.form(value),
+            Role::Value => self.next_location(),
+        }
+    }
+
+    fn form(&mut self, value: Value) -> Operand {
+        let (function, info) = (self.function, self.function[value].op.info());
+        let mut address = Address::of(Base::None);
+        for (port, &operand) in info.ports.iter().zip(function.operands(value)) {
+            match (self.operand(operand, port.role), port.name) {
+                (Operand::Condition(code), _) => return Operand::Condition(code ^ info.code),
+                (Operand::Memory(inner), _) => address = inner,
+                (Operand::Register(register), "index") => address.index = Some(register),
+                (Operand::Register(register), _) => address.base = Base::Register(register),
+                (Operand::Immediate(shift), "shift") => address.shift = shift as u8,
+                (Operand::Immediate(offset), _) => address.offset = offset as i32,
+                (other, name) => unreachable!("{other:?} cannot be the `{name}` of a form"),
+            }
+        }
+        Operand::Memory(address)
+    }
+}
+
+fn operand(location: Location) -> Operand {
+    match location {
+        Location::Register(register) => register.into(),
+        Location::Stack(slot) => Operand::Memory(Address::of(Base::Slot(Slot::from_u32(slot)))),
+        Location::Recomputed(_) => unreachable!("a constant is given a register before it is read"),
+    }
+}

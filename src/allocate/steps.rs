@@ -1,0 +1,306 @@
+//! The allocator's view of a function: steps in a line, and what each operand needs.
+
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+
+use super::{Point, Range, gap, reading, writing};
+use crate::analysis::Flow;
+use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Traits, Type, Value};
+use crate::machine::Description;
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Steps {
+    pub steps: Vec<Step>,
+    pub operands: Vec<Operand>,
+    pub variables: Vec<Variable>,
+    /// By position in the order of blocks, with one more at the end.
+    pub blocks: Vec<BlockSteps>,
+    pub arguments: Vec<Argument>,
+    /// The variables that a two-address step would like to be the same, with the step: the result, then the operand.
+    pub ties: Vec<(u32, u32, u32)>,
+    /// The frequency of each edge, in the order of their blocks.
+    pub edge_frequencies: Vec<f32>,
+    pub keeps_frame_pointer: bool,
+    variable_of: Vec<u32>,
+    /// The instruction that wrote the flags last.
+    flags: Option<Value>,
+}
+
+pub struct Step {
+    /// `None` for the first step, which defines the function's parameters.
+    pub instruction: Option<Value>,
+    pub block: u32,
+    pub first_operand: u32,
+    /// The registers that the step takes for itself where it reads, and where it writes.
+    pub reserved: [u64; 2],
+}
+
+#[derive(Clone, Copy)]
+pub struct BlockSteps {
+    pub first_step: u32,
+    pub first_edge: u32,
+    pub frequency: f32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Operand {
+    pub variable: u32,
+    pub step: u32,
+    pub need: Need,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    /// `late` if the step writes its result before it has read this operand.
+    Register { late: bool },
+    RegisterOrStack { late: bool },
+    /// Copied to this register just before the step.
+    Fixed(Register),
+    Result,
+    /// Copied from this register just after the step.
+    FixedResult(Register),
+}
+
+impl Operand {
+    /// The points at which the operand's variable must be live for its sake.
+    #[inline]
+    pub fn range(self) -> Range {
+        let (start, length) = match self.need {
+            Need::Register { late } | Need::RegisterOrStack { late } => (reading(self.step), 1 + u32::from(late)),
+            Need::Fixed(_) => (gap(self.step), 1),
+            Need::Result => (writing(self.step), 1),
+            Need::FixedResult(_) => (gap(self.step + 1), 1),
+        };
+        Range { start, end: start + length }
+    }
+
+    pub fn is_result(self) -> bool {
+        matches!(self.need, Need::Result | Need::FixedResult(_))
+    }
+}
+
+/// A value that an edge passes to a block parameter.
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub edge: u32,
+    pub source_block: u32,
+    pub from: u32,
+    pub to: u32,
+}
+
+pub struct Variable {
+    /// The type that holds every view of the value.
+    pub ty: Type,
+    pub block: u32,
+    pub definition: Point,
+    /// The instruction, if it needs no register and can run again anywhere.
+    pub recompute: Option<Value>,
+    pub ranges: SmallVec<[Range; 2]>,
+}
+
+impl Steps {
+    pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
+        self.clear(function);
+        for (position, &block) in (0..).zip(&flow.cfg.order) {
+            self.start_block(flow.frequencies.block(block));
+            self.flags = None;
+            let edges = 0..function[block].edges.len();
+            self.edge_frequencies.extend(edges.map(|edge| flow.frequencies.edge(block, edge)));
+            if block == Block::ENTRY {
+                self.entry(function);
+            } else {
+                for &parameter in &function[block].parameters {
+                    self.add_variable(function, parameter, position, gap(self.steps.len() as u32));
+                }
+            }
+            for &instruction in &function[block].instructions {
+                if !is_part_of_user(function[instruction].op) {
+                    self.instruction(function, instruction, position, description)?;
+                }
+            }
+        }
+        self.start_block(0.0);
+        for (source_block, &block) in (0..).zip(&flow.cfg.order) {
+            for (edge, data) in (self.blocks[source_block as usize].first_edge..).zip(&function[block].edges) {
+                for (&argument, &parameter) in function[data.arguments].iter().zip(&function[data.target].parameters) {
+                    let (from, to) = (self.variable(function, argument)?, self.variable_of[parameter.index()]);
+                    self.arguments.push(Argument { edge, source_block, from, to });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn block_range(&self, position: u32) -> Range {
+        Range { start: gap(self.blocks[position as usize].first_step), end: gap(self.blocks[position as usize + 1].first_step) }
+    }
+
+    #[inline]
+    pub fn frequency(&self, step: u32) -> f32 {
+        self.blocks[self.steps[step as usize].block as usize].frequency
+    }
+
+    /// A copy of a constant is no cheaper than the constant, so such an operand does not keep it alive.
+    #[inline]
+    pub fn is_recomputed(&self, operand: Operand) -> bool {
+        matches!(operand.need, Need::Fixed(_)) && self.variables[operand.variable as usize].recompute.is_some()
+    }
+
+    fn clear(&mut self, function: &Function) {
+        self.keeps_frame_pointer = function.keeps_frame_pointer();
+        self.steps.clear();
+        self.operands.clear();
+        self.variables.clear();
+        self.blocks.clear();
+        self.arguments.clear();
+        self.ties.clear();
+        self.edge_frequencies.clear();
+        self.variable_of.clear();
+        self.variable_of.resize(function.nodes.len(), NONE);
+    }
+
+    fn start_block(&mut self, frequency: f32) {
+        self.blocks.push(BlockSteps { first_step: self.steps.len() as u32, first_edge: self.edge_frequencies.len() as u32, frequency });
+    }
+
+    fn start_step(&mut self, instruction: Option<Value>, block: u32, clobbers: u64) {
+        self.steps.push(Step { instruction, block, first_operand: self.operands.len() as u32, reserved: [0, clobbers] });
+    }
+
+    fn entry(&mut self, function: &Function) {
+        self.start_step(None, 0, 0);
+        for (&parameter, passing) in function[Block::ENTRY].parameters.iter().zip(&function.parameters) {
+            if let Passing::Register(register) = *passing {
+                self.define(function, parameter, Some(register));
+            }
+        }
+    }
+
+    fn instruction(&mut self, function: &Function, instruction: Value, block: u32, description: &Description) -> Result<(), String> {
+        let (op, operands) = (function[instruction].op, function.operands(instruction));
+        let first_operand = self.operands.len();
+        self.start_step(Some(instruction), block, if op == Op::Call { !description.callee_saved } else { op.info().clobbers });
+        if op.passes_values() {
+            self.call(function, instruction, description)?;
+        } else {
+            let (info, mut tied) = (op.info(), SmallVec::<[u32; 2]>::new());
+            for (index, (port, &operand)) in info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value) {
+                // The tied operand is copied to the result's register first, so no other may be there, unless they can swap.
+                let may_share = info.tied.is_none_or(|tied| operands[tied] == operand || index < 2 && op.has(Traits::COMMUTATIVE));
+                let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);
+                let late = info.tied.is_some() && (is_form || !may_share);
+                let need = match port.fixed {
+                    Some(register) => Need::Fixed(register),
+                    None if port.memory || info.tied == Some(index) => Need::RegisterOrStack { late },
+                    None => Need::Register { late },
+                };
+                self.read(function, operand, need)?;
+                if info.tied.is_some() && !late && port.fixed.is_none() {
+                    tied.extend(self.operands.last().map(|operand| operand.variable));
+                }
+            }
+            for port in info.results() {
+                self.current().reserved[1] |= port.fixed.map_or(0, Register::bit);
+            }
+            if info.tied.is_some() {
+                self.current().reserved[1] |= self.current().reserved[0];
+            }
+            for (number, result) in function.results(instruction).filter(|&(_, result)| function[result].ty != Type::Flags) {
+                self.define(function, result, info.results()[number].fixed);
+            }
+            let (step, result) = (self.steps.len() as u32 - 1, self.variables.len().wrapping_sub(1));
+            self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
+            let is_pure = !op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::CLOBBERS_FLAGS);
+            let reads_only_leaves = |&operand: &Value| function[operand].op.has(Traits::LEAF) || function[operand].ty == Type::Address;
+            if is_pure && matches!(self.operands[first_operand..], [Operand { need: Need::Result, .. }]) && operands.iter().all(reads_only_leaves) {
+                self.variables[result].recompute = Some(instruction);
+            }
+        }
+        if op.has(Traits::CLOBBERS_FLAGS) {
+            self.flags = Some(instruction);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, function: &Function, call: Value, description: &Description) -> Result<(), String> {
+        let (operands, passings) = (function.operands(call), function.passings(call));
+        let (callee, arguments) = operands.split_at(operands.len() - passings.len());
+        if let Some(&callee) = callee.first().filter(|&&callee| function[callee].op != Op::Symbol) {
+            let is_tail = function[call].op == Op::TailCall;
+            self.read(function, callee, if is_tail { Need::Fixed(description.tail_call_register) } else { Need::RegisterOrStack { late: false } })?;
+        }
+        for (&argument, passing) in arguments.iter().zip(passings) {
+            let Passing::Register(register) = *passing else { return Err("a call is not lowered".into()) };
+            self.read(function, argument, Need::Fixed(register))?;
+        }
+        let results = || function.results(call).map(|(_, result)| result);
+        for (result, register) in results().zip(description.result_registers(results().map(|result| function[result].ty))) {
+            self.define(function, result, Some(register.ok_or("a call has too many results")?));
+        }
+        Ok(())
+    }
+
+    fn current(&mut self) -> &mut Step {
+        self.steps.last_mut().expect("a step has been started")
+    }
+
+    fn add_variable(&mut self, function: &Function, value: Value, block: u32, definition: Point) {
+        self.variable_of[value.index()] = self.variables.len() as u32;
+        let ty = function[value].ty.max(Type::I32);
+        self.variables.push(Variable { ty, block, definition, recompute: None, ranges: SmallVec::new() });
+    }
+
+    fn define(&mut self, function: &Function, value: Value, fixed: Option<Register>) {
+        self.current().reserved[1] |= fixed.map_or(0, Register::bit);
+        if fixed.is_some() && function[value].uses == 0 {
+            return;
+        }
+        let need = fixed.map_or(Need::Result, Need::FixedResult);
+        let (operand, block) = (Operand { variable: self.variables.len() as u32, step: self.steps.len() as u32 - 1, need }, self.current().block);
+        self.add_variable(function, value, block, operand.range().start);
+        self.operands.push(operand);
+    }
+
+    /// Adds the operands for the registers that a value stands for: its own, or those inside a form.
+    fn read(&mut self, function: &Function, value: Value, mut need: Need) -> Result<(), String> {
+        let node = &function[value];
+        if node.ty == Type::Flags {
+            let writer = if node.op == Op::Result { function.operands(value)[0] } else { value };
+            return if self.flags == Some(writer) { Ok(()) } else { Err("a rule lets flags be overwritten before they are read".into()) };
+        }
+        let late = matches!(need, Need::Register { late: true } | Need::RegisterOrStack { late: true });
+        if is_part_of_user(node.op) && !node.op.has(Traits::VIEW) {
+            let inner = node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value);
+            return inner.into_iter().try_for_each(|(_, &operand)| self.read(function, operand, Need::Register { late }));
+        }
+        let variable = self.variable(function, value)?;
+        match need {
+            Need::Fixed(register) => self.current().reserved[0] |= register.bit(),
+            _ if self.variables[variable as usize].recompute.is_some() => need = Need::Register { late },
+            _ => {}
+        }
+        self.operands.push(Operand { variable, step: self.steps.len() as u32 - 1, need });
+        Ok(())
+    }
+
+    /// The variable behind any views, which grows to hold what is read of it.
+    #[inline]
+    fn variable(&mut self, function: &Function, mut value: Value) -> Result<u32, String> {
+        let ty = function[value].ty;
+        while function[value].op.has(Traits::VIEW) {
+            value = function.operands(value)[0];
+        }
+        let number = self.variable_of[value.index()];
+        let variable = self.variables.get_mut(number as usize).ok_or_else(|| format!("`{}` is not in a register", function[value].op))?;
+        variable.ty = variable.ty.max(ty);
+        Ok(number)
+    }
+}
+
+/// Forms and views are no steps of their own.
+#[inline]
+pub fn is_part_of_user(op: Op) -> bool {
+    op.has(Traits::VIEW) || op.info().kind == Kind::Form
+}

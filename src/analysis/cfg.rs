@@ -1,0 +1,124 @@
+//! The reachable blocks in order, their predecessors, and dominance (Cooper, Harvey and Kennedy, 2001).
+
+use cranelift_entity::EntityRef;
+
+use super::Groups;
+use crate::ir::{Block, Function};
+
+const UNREACHED: u32 = u32::MAX;
+
+pub struct Cfg {
+    /// Reverse postorder: a block comes after all that dominate it.
+    pub order: Vec<Block>,
+    positions: Vec<u32>,
+    predecessors: Groups<(Block, u32)>,
+    /// By position: the immediate dominator's position, and the range of the subtree in a preorder of the tree.
+    parents: Vec<u32>,
+    subtrees: Vec<(u32, u32)>,
+}
+
+impl Cfg {
+    pub fn new(function: &Function) -> Cfg {
+        let order = Cfg::reverse_postorder(function);
+        let mut positions = vec![UNREACHED; function.blocks.len()];
+        order.iter().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
+        let edges = order.iter().flat_map(|&block| {
+            function[block].edges.iter().zip(0..).map(move |(edge, index)| (edge.target.index(), (block, index)))
+        });
+        let predecessors = Groups::new(positions.len(), edges);
+        let mut cfg = Cfg { order, positions, predecessors, parents: Vec::new(), subtrees: Vec::new() };
+        cfg.find_dominators();
+        cfg.number_subtrees();
+        cfg
+    }
+
+    pub fn reverse_postorder(function: &Function) -> Vec<Block> {
+        let mut seen = vec![false; function.blocks.len()];
+        let mut order = Vec::with_capacity(seen.len());
+        let mut stack = vec![(Block::ENTRY, function[Block::ENTRY].edges.iter())];
+        seen[Block::ENTRY.index()] = true;
+        while let Some((block, edges)) = stack.last_mut() {
+            match edges.rfind(|edge| !std::mem::replace(&mut seen[edge.target.index()], true)) {
+                Some(edge) => stack.push((edge.target, function[edge.target].edges.iter())),
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+
+    /// The number of blocks, reachable or not.
+    pub fn block_count(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.positions[block.index()] != UNREACHED
+    }
+
+    #[inline]
+    pub fn position(&self, block: Block) -> usize {
+        self.positions[block.index()] as usize
+    }
+
+    /// Each edge into the block, as its source and its index there, in the order of the sources.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> &[(Block, u32)] {
+        &self.predecessors[block.index()]
+    }
+
+    pub fn immediate_dominator(&self, block: Block) -> Block {
+        self.order[self.parents[self.position(block)] as usize]
+    }
+
+    #[inline]
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        let Some(&(start, end)) = self.subtrees.get(self.position(above)) else { return false };
+        (start..end).contains(&self.subtrees[self.position(below)].0)
+    }
+
+    /// The blocks in a preorder of the dominator tree that visits siblings in reverse postorder.
+    pub fn dominator_preorder(&self) -> Vec<Block> {
+        let mut preorder = self.order.clone();
+        self.order.iter().zip(&self.subtrees).for_each(|(&block, subtree)| preorder[subtree.0 as usize] = block);
+        preorder
+    }
+
+    fn find_dominators(&mut self) {
+        let mut parents = vec![UNREACHED; self.order.len()];
+        parents[0] = 0;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (position, &block) in self.order.iter().enumerate().skip(1) {
+                // Latest first: the exits of one long chain then cost one walk up the chain, not one each.
+                let sources = self.predecessors(block).iter().rev().map(|edge| self.position(edge.0) as u32);
+                let common = sources.filter(|&source| parents[source as usize] != UNREACHED).reduce(|mut left, mut right| {
+                    while left != right {
+                        (left, right) = (parents[left.max(right) as usize], left.min(right));
+                    }
+                    left
+                });
+                let parent = common.expect("a predecessor comes earlier in the order");
+                changed |= std::mem::replace(&mut parents[position], parent) != parent;
+            }
+        }
+        self.parents = parents;
+    }
+
+    fn number_subtrees(&mut self) {
+        let count = self.order.len();
+        let mut sizes = vec![1; count];
+        (1..count).rev().for_each(|position| sizes[self.parents[position] as usize] += sizes[position]);
+        // The end of each range grows as the children take their places.
+        self.subtrees = vec![(0, 1); count];
+        for (position, size) in sizes.into_iter().enumerate().skip(1) {
+            let parent = &mut self.subtrees[self.parents[position] as usize];
+            let start = parent.1;
+            parent.1 += size;
+            self.subtrees[position] = (start, start + 1);
+        }
+    }
+}

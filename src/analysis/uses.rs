@@ -1,0 +1,66 @@
+//! Counts the uses of each value, and removes what nothing needs.
+
+use smallvec::SmallVec;
+
+use super::Cfg;
+use crate::ir::{Block, Function, Op, Value};
+
+/// Marks from the instructions with effects, so that dead cycles through block parameters go too.
+pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
+    function.nodes.values_mut().for_each(|node| node.uses = 0);
+    let mut needed: Vec<Value> = Vec::new();
+    for &block in &cfg.order {
+        for index in 0..function[block].parameters.len() {
+            let parameter = function[block].parameters[index];
+            function[parameter].payload = index as u64;
+        }
+        for &instruction in function[block].instructions.iter().filter(|&&it| function[it].op.has_effect()) {
+            function.operands(instruction).iter().for_each(|&operand| needed.push(operand));
+        }
+    }
+    while let Some(value) = needed.pop() {
+        function[value].uses += 1;
+        let node = &function[value];
+        if node.uses > 1 || node.op.has_effect() {
+            continue;
+        }
+        if node.op == Op::Param {
+            let argument = |&(source, edge): &(Block, u32)| function[function[source].edges[edge as usize].arguments][node.payload as usize];
+            needed.extend(cfg.predecessors(node.block).iter().map(argument));
+        }
+        function.operands(value).iter().for_each(|&operand| needed.push(operand));
+    }
+    for block in function.blocks.keys() {
+        if !cfg.is_reachable(block) {
+            function[block] = Default::default();
+            continue;
+        }
+        remove_dead_instructions(function, block);
+        if block != Block::ENTRY && function[block].parameters.iter().any(|&it| function[it].uses == 0) {
+            let used: SmallVec<[bool; 16]> = function[block].parameters.iter().map(|&it| function[it].uses > 0).collect();
+            remove_parameters(function, cfg, block, &used);
+        }
+    }
+}
+
+#[inline]
+pub fn is_live(function: &Function, instruction: Value) -> bool {
+    let node = &function[instruction];
+    node.op != Op::Alias && (node.uses > 0 || node.op.has_effect())
+}
+
+pub fn remove_dead_instructions(function: &mut Function, block: Block) {
+    let mut instructions = std::mem::take(&mut function[block].instructions);
+    instructions.retain(|&instruction| is_live(function, instruction));
+    function[block].instructions = instructions;
+}
+
+/// Removes the parameters for which `keep` is false, with their arguments.
+pub fn remove_parameters(function: &mut Function, cfg: &Cfg, block: Block, keep: &[bool]) {
+    let mut kept = keep.iter();
+    function[block].parameters.retain(|_| kept.next() == Some(&true));
+    for &(source, edge) in cfg.predecessors(block) {
+        let arguments = function[source].edges[edge as usize].arguments;
+        function[source].edges[edge as usize].arguments = function.retain(arguments, |index| keep[index]);
+    }
+}

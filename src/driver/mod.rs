@@ -1,0 +1,245 @@
+//! Runs the pipeline: text in, and an object, a listing or IR out.
+
+mod pipeline;
+mod statistics;
+
+use std::fmt;
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+pub use pipeline::Stage;
+use pipeline::{Compiled, Worker};
+pub use statistics::Statistics;
+
+use crate::analysis::verify::verify;
+use crate::dsl::diagnostic::Diagnostic;
+use crate::emit::{elf, listing};
+use crate::import::Unit;
+use crate::ir::{Arch, Function, Module, text};
+use crate::machine::Target;
+use crate::rewrite::{RULE_NAMES, RuleLog};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Level {
+    /// The optional stages are off
+    #[value(name = "0")]
+    None,
+    #[default]
+    #[value(name = "2")]
+    Speed,
+    /// As if every function were `optsize`
+    #[value(name = "s")]
+    Size,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Emit {
+    /// An ELF object
+    #[default]
+    Obj,
+    /// A listing of the object's code
+    Asm,
+    /// The native IR
+    Ir,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    /// How much to optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2")]
+    pub level: Level,
+    /// How many threads to use [default: all cores]
+    #[arg(short = 'j', value_name = "N")]
+    pub threads: Option<std::num::NonZeroUsize>,
+    /// The target to compile for [default: the module's, else x86_64]
+    #[arg(long, value_parser = parse_target)]
+    pub target: Option<Arch>,
+    /// What to write [default: obj, or ir with --stop-after]
+    #[arg(long)]
+    pub emit: Option<Emit>,
+    /// Write the IR as it is after this stage
+    #[arg(long, value_name = "STAGE")]
+    pub stop_after: Option<Stage>,
+    /// Switch off the rules that match a name, or a pattern with * and ?
+    #[arg(long, value_name = "NAME_OR_GLOB", value_parser = parse_rule_pattern)]
+    pub disable_rule: Vec<String>,
+    /// Check the IR after each stage, and the register allocation
+    #[arg(long)]
+    pub verify: bool,
+}
+
+fn parse_target(name: &str) -> Result<Arch, String> {
+    Arch::named(name).ok_or_else(|| format!("the target `{name}` is not supported"))
+}
+
+fn parse_rule_pattern(pattern: &str) -> Result<String, &'static str> {
+    let glob = wildmatch::WildMatch::new(pattern);
+    RULE_NAMES.iter().any(|name| glob.matches(name)).then(|| pattern.to_owned()).ok_or("no rule has such a name")
+}
+
+/// An input file.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    /// For messages. A name that ends in `.oir` also says that the text is native IR.
+    pub path: &'a str,
+    pub text: &'a str,
+}
+
+impl Source<'_> {
+    /// Native IR from standard input is known by its first line, `target x86_64`.
+    fn is_native(self) -> bool {
+        let first = || self.text.lines().map(|line| line.trim_matches([' ', '\t', '\u{feff}'])).find(|line| !line.is_empty() && !line.starts_with(';'));
+        self.path.ends_with(".oir") || self.path == "-" && first().is_some_and(|line| line.starts_with("target ") && !line.contains('='))
+    }
+
+    fn error(self, fault: &Diagnostic) -> Error {
+        Error(fault.render(self.path, self.text))
+    }
+}
+
+/// A fault in the input, rendered with its position and source line.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub struct Output {
+    pub bytes: Vec<u8>,
+    pub statistics: Statistics,
+}
+
+/// The target of each architecture. This is the only place that names one.
+pub fn target_for(arch: Arch) -> &'static dyn Target {
+    match arch {
+        Arch::X8664 => &crate::x86_64::X8664,
+    }
+}
+
+/// The output is the same for any number of threads.
+pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
+    let start = Instant::now();
+    let input = Input::read(source, options.target.unwrap_or(Arch::X8664)).map_err(|fault| source.error(&fault))?;
+    let reading = start.elapsed();
+    let (module, emit) = (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
+    let whole_module = |message: &dyn fmt::Display| Error(format!("error: {}: {message}", source.path));
+    let last = match (emit, options.stop_after) {
+        (Emit::Ir, last) => last.unwrap_or(Stage::Peephole).max(input.after()),
+        (_, None) => Stage::Emit,
+        (_, Some(_)) => return Err(whole_module(&"only the IR can be written before the last stage")),
+    };
+
+    let (results, mut statistics) = compile_functions(&input, options, last, emit == Emit::Asm).map_err(|fault| whole_module(&fault))?;
+    let (mut functions, mut assembled) = (Vec::new(), Vec::new());
+    for result in results {
+        match result.map_err(|fault| source.error(&fault))? {
+            Compiled::Function(function) => functions.push(*function),
+            Compiled::Code(code) => assembled.push(*code),
+        }
+    }
+    let start = Instant::now();
+    let bytes = if emit == Emit::Ir {
+        text::print(module, &functions, last.name()).into_bytes()
+    } else {
+        let target = target_for(module.arch);
+        let linked = elf::link(module, &assembled, target).map_err(|fault| whole_module(&fault))?;
+        match emit {
+            Emit::Asm => listing::print(module, &assembled, &linked, target).into_bytes(),
+            _ => linked.object.write().map_err(|fault| whole_module(&fault))?,
+        }
+    };
+    statistics.times[Stage::Import as usize] += reading;
+    statistics.times[Stage::Emit as usize] += start.elapsed();
+    Ok(Output { bytes, statistics })
+}
+
+type Results = Vec<Result<Compiled, Diagnostic>>;
+
+fn compile_functions(input: &Input, options: &Options, last: Stage, listing: bool) -> Result<(Results, Statistics), rayon::ThreadPoolBuildError> {
+    let mut log = RuleLog::default();
+    for glob in options.disable_rule.iter().map(|pattern| wildmatch::WildMatch::new(pattern)) {
+        log.enabled.iter_mut().zip(RULE_NAMES).for_each(|(enabled, name)| *enabled &= !glob.matches(name));
+    }
+    let fresh = || (Vec::new(), Worker::new(input, options, last, listing, log.clone()));
+    let step = |(mut results, mut worker): (Results, _), index| {
+        results.push(Worker::compile(&mut worker, index));
+        (results, worker)
+    };
+    let functions = 0..input.function_count();
+    let parts: Vec<_> = if options.threads.is_some_and(|threads| threads.get() == 1) || functions.len() < 2 {
+        vec![functions.fold(fresh(), step)]
+    } else {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, Into::into)).build()?;
+        pool.install(|| functions.into_par_iter().fold(fresh, step).collect())
+    };
+    let (mut results, mut statistics) = (Vec::new(), Statistics::default());
+    for (part, worker) in parts {
+        results.extend(part);
+        statistics.add(&worker.statistics);
+    }
+    Ok((results, statistics))
+}
+
+enum Input<'text> {
+    Llvm(Box<Unit<'text>>),
+    Native(Box<text::Parsed<'text>>, Stage),
+}
+
+impl<'text> Input<'text> {
+    fn read(source: Source<'text>, arch: Arch) -> Result<Self, Diagnostic> {
+        if !source.is_native() {
+            return Ok(Input::Llvm(Box::new(Unit::parse(source.text, arch)?)));
+        }
+        let parsed = text::parse(source.text, arch)?;
+        let named = |(position, name)| {
+            clap::ValueEnum::from_str(name, false).map_err(|_| Diagnostic::new(position..position, format!("`{name}` is not a stage")))
+        };
+        let after = parsed.after.map_or(Ok(Stage::Import), named)?;
+        Ok(Input::Native(Box::new(parsed), after))
+    }
+
+    fn module(&self) -> &Module {
+        match self {
+            Input::Llvm(unit) => &unit.module,
+            Input::Native(parsed, _) => &parsed.module,
+        }
+    }
+
+    /// The last stage that the functions have been through when they are read.
+    fn after(&self) -> Stage {
+        if let Input::Native(_, after) = self { *after } else { Stage::Import }
+    }
+
+    fn function_count(&self) -> usize {
+        match self {
+            Input::Llvm(unit) => unit.function_count(),
+            Input::Native(parsed, _) => parsed.functions.len(),
+        }
+    }
+
+    /// A fault that concerns a whole function is shown at its name.
+    fn fault(&self, index: usize, message: String) -> Diagnostic {
+        let position = match self {
+            Input::Llvm(unit) => unit.position(index),
+            Input::Native(parsed, _) => parsed.functions[index].0,
+        };
+        Diagnostic::new(position..position, message)
+    }
+
+    fn function(&self, index: usize) -> Result<Function, Diagnostic> {
+        match self {
+            Input::Llvm(unit) => unit.function(index),
+            Input::Native(parsed, _) => {
+                let function = &parsed.functions[index].1;
+                verify(function, parsed.module.arch).map_err(|message| self.fault(index, message))?;
+                Ok(function.clone())
+            }
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The stages that one function goes through. One table drives their order, timing, verification and `--stop-after`.
+
+use std::time::Instant;
+
+use super::{Input, Level, Options, Statistics, target_for};
+use crate::allocate::{Allocator, checker};
+use crate::analysis::uses::count_and_sweep;
+use crate::analysis::verify::verify;
+use crate::analysis::{Cfg, Flow};
+use crate::dsl::diagnostic::Diagnostic;
+use crate::emit::{self, Assembled, Settings};
+use crate::ir::{Function, Module, Properties};
+use crate::machine::{Code, Target};
+use crate::rewrite::directed::Rewriter;
+use crate::rewrite::{self, RuleLog};
+use crate::{lower, saturate, select};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Stage {
+    Import,
+    Expand,
+    Prepare,
+    Lower,
+    Saturate,
+    Select,
+    Peephole,
+    #[value(skip)]
+    Allocate,
+    #[value(skip)]
+    Emit,
+}
+
+type Outcome = Result<(), String>;
+
+struct Pass {
+    name: &'static str,
+    stage: Stage,
+    /// Whether `-O0` leaves it out.
+    optional: bool,
+    run: fn(&mut Worker, &mut Work) -> Outcome,
+}
+
+const PASSES: [Pass; Stage::COUNT] = [
+    Pass { name: "import", stage: Stage::Import, optional: false, run: |_, work| Ok(work.analyse()) },
+    Pass { name: "expand", stage: Stage::Expand, optional: false, run: expand },
+    Pass { name: "prepare", stage: Stage::Prepare, optional: true, run: prepare },
+    Pass { name: "lower", stage: Stage::Lower, optional: false, run: lower },
+    Pass { name: "saturate", stage: Stage::Saturate, optional: true, run: saturate },
+    Pass { name: "select", stage: Stage::Select, optional: false, run: select },
+    Pass { name: "peephole", stage: Stage::Peephole, optional: true, run: peephole },
+    Pass { name: "allocate", stage: Stage::Allocate, optional: false, run: allocate },
+    Pass { name: "emit", stage: Stage::Emit, optional: false, run: assemble },
+];
+
+impl Stage {
+    pub const COUNT: usize = Stage::Emit as usize + 1;
+
+    pub fn all() -> impl Iterator<Item = Stage> {
+        PASSES.iter().map(|pass| pass.stage)
+    }
+
+    pub fn name(self) -> &'static str {
+        PASSES[self as usize].name
+    }
+}
+
+pub(super) enum Compiled {
+    Function(Box<Function>),
+    Code(Box<Assembled>),
+}
+
+/// What one thread keeps from function to function.
+pub(super) struct Worker<'a> {
+    input: &'a Input<'a>,
+    module: &'a Module,
+    target: &'static dyn Target,
+    options: &'a Options,
+    last: Stage,
+    settings: Settings,
+    allocator: Allocator,
+    pub statistics: Statistics,
+}
+
+/// One function on its way, with the analyses that hold for it.
+struct Work {
+    function: Function,
+    cfg: Option<Cfg>,
+    flow: Option<Flow>,
+    code: Option<Code>,
+    assembled: Option<Assembled>,
+}
+
+impl Work {
+    /// Finds the control flow anew, and counts uses.
+    fn analyse(&mut self) {
+        self.flow = None;
+        let cfg = self.cfg.insert(Cfg::new(&self.function));
+        count_and_sweep(&mut self.function, cfg);
+    }
+
+    fn with_cfg(&mut self) -> (&mut Function, &Cfg) {
+        (&mut self.function, self.cfg.as_ref().expect("every function starts with `analyse`"))
+    }
+
+    fn with_flow(&mut self) -> (&mut Function, &Flow) {
+        let flow = self.flow.get_or_insert_with(|| Flow::new(&self.function, self.cfg.take().expect("every function starts with `analyse`")));
+        (&mut self.function, flow)
+    }
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(input: &'a Input<'a>, options: &'a Options, last: Stage, keep_instructions: bool, log: RuleLog) -> Self {
+        let (module, settings) = (input.module(), Settings { optimise: options.level != Level::None, keep_instructions });
+        let statistics = Statistics { rules: log, ..Statistics::default() };
+        Worker { input, module, target: target_for(module.arch), options, last, settings, allocator: Allocator::default(), statistics }
+    }
+
+    pub fn compile(&mut self, index: usize) -> Result<Compiled, Diagnostic> {
+        let mut clock = Instant::now();
+        let mut work = Work { function: self.input.function(index)?, cfg: None, flow: None, code: None, assembled: None };
+        if self.options.level == Level::Size {
+            work.function.properties |= Properties::FOR_SIZE;
+        }
+        let (after, optimise) = (self.input.after(), self.settings.optimise);
+        let is_due = |pass: &&Pass| pass.stage == Stage::Import || pass.stage > after && (optimise || !pass.optional);
+        for pass in PASSES[..=self.last as usize].iter().filter(is_due) {
+            (pass.run)(self, &mut work).map_err(|message| self.input.fault(index, message))?;
+            let start = std::mem::replace(&mut clock, Instant::now());
+            self.statistics.times[pass.stage as usize] += clock - start;
+            if self.options.verify && pass.stage < Stage::Allocate {
+                verify(&work.function, self.module.arch).map_err(|fault| self.input.fault(index, internal_error(pass.stage, &fault)))?;
+                clock = Instant::now();
+            }
+        }
+        Ok(work.assembled.map_or_else(|| Compiled::Function(Box::new(work.function)), |code| Compiled::Code(Box::new(code))))
+    }
+}
+
+fn internal_error(stage: Stage, fault: &str) -> String {
+    let before = PASSES[(stage as usize).saturating_sub(1).min(Stage::Peephole as usize)].name;
+    format!("internal error in the stage `{}`: {fault}; `--stop-after {before}` writes its input", stage.name())
+}
+
+fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let (function, cfg) = work.with_cfg();
+    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::expand)
+}
+
+fn prepare(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let (function, cfg) = work.with_cfg();
+    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::prepare)
+}
+
+fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
+    lower::lower_control(&mut work.function);
+    while lower::lower_calls(&mut work.function, worker.module, worker.target, worker.settings.optimise)? {
+        work.analyse();
+        expand(worker, work)?;
+    }
+    work.analyse();
+    Ok(())
+}
+
+fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let (function, cfg) = work.with_cfg();
+    saturate::saturate(function, cfg, worker.module.arch, &mut worker.statistics.rules);
+    count_and_sweep(function, cfg);
+    Ok(())
+}
+
+fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let (function, flow) = work.with_flow();
+    select::select(function, worker.module, flow, &mut worker.statistics.rules)
+}
+
+fn peephole(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let (function, flow) = work.with_flow();
+    select::peephole(function, worker.module, flow, &mut worker.statistics.rules)
+}
+
+fn allocate(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let ((function, flow), description) = (work.with_flow(), worker.target.description());
+    let mut code = worker.allocator.allocate(function, flow, description)?;
+    let failed_check = |fault: String| internal_error(Stage::Allocate, &fault);
+    if worker.options.verify {
+        checker::check(function, &code, description).map_err(failed_check)?;
+    }
+    let log = worker.settings.optimise.then_some(&mut worker.statistics.rules);
+    emit::finish(&mut code, description.arch, function.properties.contains(Properties::FOR_SIZE), log);
+    if worker.options.verify {
+        checker::check_flags(function, &code).map_err(failed_check)?;
+    }
+    work.code = Some(code);
+    Ok(())
+}
+
+fn assemble(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let code = work.code.take().expect("allocation comes first");
+    let (function, flow) = work.with_flow();
+    work.assembled = Some(emit::assemble(function, code, &flow.loops, worker.target, worker.settings)?);
+    Ok(())
+}

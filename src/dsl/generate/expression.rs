@@ -1,0 +1,53 @@
+//! An expression as Rust of type `u128`.
+
+use crate::dsl::expression::{Expression, Operation, TypeOf};
+
+/// Where the generated code finds the numbered values of an expression.
+#[derive(Clone, Copy)]
+pub enum Context {
+    /// In the arrays `types` and `bits`, with effects on `machine`.
+    Meaning,
+    /// In the array `values` of `graph`.
+    Rule,
+    /// As for a rule, but the value with this number is the result, which has no node yet and the type `ty`.
+    Zeros(usize),
+}
+
+impl Context {
+    pub fn ty(self, ty: TypeOf) -> String {
+        match (ty, self) {
+            (TypeOf::Fixed(ty), _) => format!("Type::{ty:?}"),
+            (TypeOf::Value(value), Context::Meaning) => format!("types[{value}]"),
+            (TypeOf::Value(value), Context::Zeros(result)) if value == result => "ty".to_owned(),
+            (TypeOf::Value(value), _) => format!("graph.ty(values[{value}])"),
+        }
+    }
+
+    pub fn expression(self, expression: &Expression) -> String {
+        let ty = self.ty(expression.ty);
+        let operand = |index: usize| expression.operands.get(index).map_or("0".to_owned(), |it| self.expression(it));
+        let operand_type = |index: usize| self.ty(expression.operands.get(index).unwrap_or(expression).ty);
+        match &expression.operation {
+            Operation::Number(number) => format!("({:#x} & {ty}.mask())", *number as u128),
+            Operation::Value(value) if matches!(self, Context::Meaning) => format!("bits[{value}]"),
+            Operation::Value(value) => format!("graph.bits(values[{value}])"),
+            Operation::Width => format!("(u128::from({}.bits()) & {ty}.mask())", operand_type(0)),
+            Operation::Choose => format!("(if {} != 0 {{ {} }} else {{ {} }})", operand(0), operand(1), operand(2)),
+            Operation::Primitive(primitive) => {
+                format!("Primitive::{primitive:?}.apply({}, {ty}, {}, {})", operand_type(0), operand(0), operand(1))
+            }
+            // The type is that of the value which is written, or else of the result.
+            Operation::Effect(effect) => format!(
+                "{{ let operands = [{}, {}, {}]; machine.effect(Effect::{effect:?}, {}, operands)? }}",
+                operand(0),
+                operand(1),
+                operand(2),
+                operand_type(1)
+            ),
+            Operation::Fact(fact, values) => {
+                let values: Vec<_> = values.iter().map(|value| format!("values[{value}]")).collect();
+                format!("graph.fact(Fact::{fact:?}, &[{}])", values.join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What the rules become: a function for each rule, and one for each root op of each decision tree.
+//!
+//! The code is generic over `Graph`, so the same matcher runs on the SSA graph and on e-classes.
+
+use super::expression::Context;
+use super::{camel_case, emit, op_path};
+use crate::dsl::Program;
+use crate::dsl::rule::{Condition, Head, Rule, Stage, Step};
+use crate::dsl::tree::{self, Decision, Path};
+
+pub fn matchers(program: &Program) -> String {
+    let mut out = String::new();
+    let names: Vec<_> = program.rules.iter().map(|rule| &rule.name).collect();
+    emit!(out, "pub static RULE_NAMES: [&str; {}] = {names:?};", names.len());
+    for stage in Stage::ALL {
+        stage_matcher(&mut out, program, stage);
+    }
+    for (index, rule) in program.rules.iter().enumerate() {
+        rule_function(&mut out, program, index, rule);
+    }
+    known_zeros(&mut out, program);
+    out
+}
+
+fn stage_matcher(out: &mut String, program: &Program, stage: Stage) {
+    let mut roots = String::new();
+    let name = format!("{stage:?}").to_lowercase();
+    emit!(out, "#[inline] pub fn {name}<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>> {{ match (arch, op) {{");
+    for (target, arch) in program.targets.keys().enumerate() {
+        for decision in tree::build(program, target, stage) {
+            let Decision::Switch { cases, .. } = decision else { unreachable!("a pattern starts with an op") };
+            for (head, decisions) in cases {
+                let Head::Op(op) = head else { unreachable!("a pattern starts with an op") };
+                let function = format!("{arch}_{name}_{op}");
+                emit!(out, "(Arch::{}, {}) => Some({function}),", camel_case(arch), op_path(program, op));
+                emit!(roots, "fn {function}<G: Graph>(graph: &mut G, value_0: G::Id, node_0: G::Node) -> bool {{");
+                walk(&mut roots, program, &decisions);
+                emit!(roots, "false }}");
+            }
+        }
+    }
+    emit!(out, "_ => None }} }}\n{roots}");
+}
+
+fn suffix(path: &[usize]) -> String {
+    path.iter().map(|index| format!("_{index}")).collect()
+}
+
+fn value_at(path: &Path) -> String {
+    match path.as_slice() {
+        [root] => format!("value_{root}"),
+        [parent @ .., index] => format!("graph.operand(node{}, {index})", suffix(parent)),
+        [] => unreachable!("a path starts at the root or the sibling"),
+    }
+}
+
+fn walk(out: &mut String, program: &Program, decisions: &[Decision]) {
+    for decision in decisions {
+        match decision {
+            Decision::Try { rule, values } => {
+                let values: Vec<_> = values.iter().map(value_at).collect();
+                emit!(out, "{{ let values = [{}]; if rule_{rule}(graph, values) {{ return true; }} }}", values.join(", "));
+            }
+            Decision::Switch { path, cases } => {
+                let node = format!("node{}", suffix(path));
+                if path.len() == 1 {
+                    emit!(out, "for index in 0.. {{ let Some((value_1, {node})) = graph.sibling(index) else {{ break }};");
+                } else {
+                    emit!(out, "for index in 0.. {{ let Some({node}) = graph.node({}, index) else {{ break }};", value_at(path));
+                }
+                emit!(out, "match graph.op({node}) {{");
+                for (head, decisions) in cases {
+                    emit!(out, "{} => {{", if let Head::Op(op) = head { op_path(program, *op) } else { "Op::Const".into() });
+                    walk(out, program, decisions);
+                    emit!(out, "}}");
+                }
+                emit!(out, "_ => {{}} }} }}");
+            }
+        }
+    }
+}
+
+fn rule_function(out: &mut String, program: &Program, index: usize, rule: &Rule) {
+    let (context, matched) = (Context::Rule, rule.types.len());
+    let value = |number: usize| if number < matched { format!("values[{number}]") } else { format!("built_{number}") };
+    let mut tests: Vec<_> = rule.conditions.iter().map(|&it| condition(program, it)).collect();
+    tests.extend(rule.guard.iter().map(|guard| format!("{} != 0", context.expression(guard))));
+    tests.push(format!("graph.begin(RuleId({index}))"));
+    emit!(out, "// {}", rule.name);
+    emit!(out, "#[inline] fn rule_{index}<G: Graph>(graph: &mut G, values: [G::Id; {matched}]) -> bool {{");
+    emit!(out, "if !({}) {{ return false; }}", tests.join(" && "));
+    for (number, step) in (matched..).zip(&rule.steps) {
+        let call = match step {
+            Step::Constant(bits) => format!("constant({}, {})", context.ty(bits.ty), context.expression(bits)),
+            Step::Result { of, index, ty } => format!("result({}, {index}, {})", value(*of), context.ty(*ty)),
+            Step::Build { op, ty, operands } => {
+                let operands: Vec<_> = operands.iter().map(|&operand| value(operand)).collect();
+                format!("build({}, {}, &[{}])", op_path(program, *op), context.ty(*ty), operands.join(", "))
+            }
+        };
+        emit!(out, "let built_{number} = graph.{call};");
+    }
+    if let (Some(sibling), Some(replacement)) = (&rule.sibling, rule.sibling_replacement) {
+        emit!(out, "graph.replace_sibling({}, {});", value(sibling.value), value(replacement));
+    }
+    emit!(out, "graph.replace(RuleId({index}), {}) }}", value(rule.replacement));
+}
+
+fn condition(program: &Program, condition: Condition) -> String {
+    let ty = |value: usize| format!("graph.ty(values[{value}])");
+    match condition {
+        Condition::Same(left, right) => format!("graph.same(values[{left}], values[{right}])"),
+        Condition::Equals(value, number) => {
+            format!("graph.bits(values[{value}]) == {:#x} & {}.mask()", number as u128, ty(value))
+        }
+        Condition::TypeIn(value, types) => format!("{types:?}.contains({})", ty(value)),
+        Condition::SameType(left, right) => format!("{} == {}", ty(left), ty(right)),
+        Condition::Converts(op, from, to) => {
+            let (from, to) = (Context::Rule.ty(from), Context::Rule.ty(to));
+            format!("{}.traits().allows_conversion({from}, {to})", op_path(program, op))
+        }
+        Condition::SingleUse(value) => format!("graph.fact(Fact::SingleUse, &[values[{value}]]) != 0"),
+        Condition::NotFolded(value) => format!("!graph.is_folded_load(values[{value}])"),
+        Condition::MemoryUnchanged(value) => format!("graph.memory_unchanged(values[{value}])"),
+    }
+}
+
+fn known_zeros(out: &mut String, program: &Program) {
+    emit!(out, "pub fn known_zeros<G: Graph>(graph: &G, op: Op, ty: Type, values: &[G::Id]) -> u128 {{ match op {{");
+    for (index, op) in program.ops.values().enumerate() {
+        if let Some(zeros) = &op.zeros {
+            emit!(out, "{} => {},", op_path(program, index), Context::Zeros(op.arity).expression(zeros));
+        }
+    }
+    emit!(out, "_ => 0 }} }}");
+}

@@ -1,0 +1,27 @@
+//! The rule language and its compiler.
+//!
+//! [`Program::compile`] takes `.rules` files and checks them; [`generate`] turns the result into Rust. This folder uses
+//! nothing else in the crate, so that `build.rs` can include it.
+//!
+//! ```
+//! use ocellus::dsl::{Program, SourceFile};
+//!
+//! let text = "op add(x: i32, y: i32): i32 = x + y { commutative }  rule zero: add(x, 0) => x";
+//! let program = Program::compile(&[SourceFile::new("sums.rules", text)]).unwrap();
+//! assert_eq!(program.rules[0].name, "sums.zero");
+//! ```
+
+pub mod declaration;
+pub mod diagnostic;
+pub mod expression;
+pub mod fact;
+pub mod generate;
+mod inference;
+pub mod primitive;
+mod program;
+pub mod rule;
+mod syntax;
+pub mod tree;
+pub mod types;
+
+pub use program::{CLASS_SIZE, Program, SourceFile};

@@ -1,0 +1,313 @@
+//! Parses a `.rules` file into items, with its `for` families already repeated.
+
+use std::sync::LazyLock;
+
+use pest::Parser;
+use pest::error::{ErrorVariant, InputLocation};
+use pest::iterators::{Pair, Pairs};
+use pest::pratt_parser::{Assoc, Op, PrattParser};
+
+use super::diagnostic::{Diagnostic, Result, Span, fail};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/rules.pest"]
+struct Grammar;
+
+pub enum Item {
+    TypeSet { name: Name, members: Vec<Name> },
+    Registers { class: Name, names: Vec<Name> },
+    Function(Function),
+    Encoding { name: Name, arity: usize },
+    Cost { ops: Vec<Name>, cost: i128 },
+    Declaration(Declaration),
+    Rewrite(Box<Rewrite>),
+}
+
+#[derive(Clone)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub body: Term,
+}
+
+pub struct Declaration {
+    pub kind: String,
+    pub name: Name,
+    /// The sigil, the name and the type of each operand.
+    pub operands: Vec<(String, Name, Name)>,
+    pub results: Vec<Name>,
+    pub meaning: Vec<Term>,
+    pub attributes: Vec<(Name, Vec<Term>)>,
+}
+
+pub struct Rewrite {
+    pub doc: String,
+    pub stage: String,
+    pub name: Name,
+    pub pattern: Term,
+    pub sibling: Option<Term>,
+    pub statements: Vec<(Option<Name>, Term)>,
+    pub replacement: Term,
+    /// `name = term at place`.
+    pub second_root: Option<(Name, Term, Name)>,
+    pub guard: Option<Term>,
+}
+
+#[derive(Clone)]
+pub struct Term {
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Clone)]
+pub enum Form {
+    Name(String),
+    Number(i128),
+    Text(String),
+    /// Operators are calls too, named by their symbol.
+    Call(Name, Vec<Term>),
+    Constant(Box<Term>),
+    Bound(Name, Box<Term>),
+    Typed(Box<Term>, Name),
+    Result(Box<Term>, usize),
+}
+
+pub fn parse(text: &str) -> Result<Vec<Item>> {
+    let pairs = Grammar::parse(Rule::file, text).map_err(|error| {
+        let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+        let mut expected = Vec::new();
+        if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
+            expected.extend(positives.iter().map(|&rule| describe(rule)));
+        }
+        expected.sort_unstable();
+        expected.dedup();
+        Diagnostic::new(start..start, format!("syntax error: expected {}", expected.join(", or ")))
+    })?;
+    let mut reader = Reader { items: Vec::new(), substitutions: Vec::new() };
+    pairs.filter(|pair| pair.as_rule() == Rule::item).try_for_each(|item| reader.item(item))?;
+    Ok(reader.items)
+}
+
+fn describe(rule: Rule) -> &'static str {
+    match rule {
+        Rule::EOI | Rule::item | Rule::doc | Rule::op_kind | Rule::stage => "a rule or a declaration",
+        Rule::name | Rule::names | Rule::operand | Rule::attribute | Rule::row => "a name",
+        Rule::number => "a number",
+        Rule::guard => "`if`",
+        Rule::operands => "`(`",
+        Rule::expression | Rule::operation | Rule::prefix | Rule::string | Rule::call | Rule::patterns => "a term",
+        _ => "an operator or punctuation",
+    }
+}
+
+static OPERATORS: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
+    use Rule::*;
+    [either, both, comparison, bit_or, bit_xor, bit_and, shift, sum, product]
+        .into_iter()
+        .fold(PrattParser::new(), |parser, level| parser.op(Op::infix(level, Assoc::Left)))
+        .op(Op::prefix(prefix))
+        .op(Op::postfix(result_index))
+});
+
+struct Reader {
+    items: Vec<Item>,
+    /// The text for each `$name` of the enclosing families.
+    substitutions: Vec<(String, String)>,
+}
+
+impl Reader {
+    fn item(&mut self, item: Pair<Rule>) -> Result<()> {
+        let mut parts = item.into_inner();
+        let body = parts.next_back().expect("the grammar ends an item with its body");
+        let doc = parts.map(|line| line.as_str()["///".len()..].trim()).collect::<Vec<_>>().join(" ");
+        let kind = body.as_rule();
+        let mut parts = body.into_inner();
+        let parts = &mut parts;
+        let item = match kind {
+            Rule::family => return self.family(parts),
+            Rule::type_set => Item::TypeSet { name: self.name(take(parts))?, members: self.names(parts)? },
+            Rule::registers => Item::Registers { class: self.name(take(parts))?, names: self.name_list(parts)? },
+            Rule::function => Item::Function(Function {
+                name: self.name(take(parts))?,
+                parameters: self.name_list(parts)?,
+                body: self.term(take(parts))?,
+            }),
+            Rule::encoding => Item::Encoding { name: self.name(take(parts))?, arity: self.name_list(parts)?.len() },
+            Rule::cost => Item::Cost { ops: self.name_list(parts)?, cost: number(&self.name(take(parts))?)? },
+            Rule::declaration => Item::Declaration(self.declaration(parts)?),
+            _ => Item::Rewrite(Box::new(self.rewrite(doc, parts)?)),
+        };
+        self.items.push(item);
+        Ok(())
+    }
+
+    fn family(&mut self, parts: &mut Pairs<Rule>) -> Result<()> {
+        let variables = self.name_list(parts)?;
+        let (rows, items): (Vec<_>, Vec<_>) = parts.partition(|part| part.as_rule() == Rule::row);
+        for row in rows {
+            let span = span(&row);
+            let cells = self.names(row.into_inner())?;
+            if cells.len() != variables.len() {
+                fail!(span, "this row has {} entries for {} names", cells.len(), variables.len());
+            }
+            let outer = self.substitutions.len();
+            let texts = cells.iter().map(|cell| cell.text.trim_matches('"').to_owned());
+            self.substitutions.extend(variables.iter().map(|variable| variable.text.clone()).zip(texts));
+            items.iter().try_for_each(|item| self.item(item.clone()))?;
+            self.substitutions.truncate(outer);
+        }
+        Ok(())
+    }
+
+    fn declaration(&self, parts: &mut Pairs<Rule>) -> Result<Declaration> {
+        let operand = |operand: Pair<Rule>| {
+            let parts = &mut operand.into_inner();
+            Ok((take(parts).as_str().to_owned(), self.name(take(parts))?, self.name(take(parts))?))
+        };
+        let attribute = |attribute: Pair<Rule>| {
+            let parts = &mut attribute.into_inner();
+            Ok((self.name(take(parts))?, self.terms(parts)?))
+        };
+        Ok(Declaration {
+            kind: take(parts).as_str().to_owned(),
+            name: self.name(take(parts))?,
+            operands: take(parts).into_inner().map(operand).collect::<Result<_>>()?,
+            results: self.names(take(parts).into_inner())?,
+            meaning: self.terms(take(parts).into_inner())?,
+            attributes: take(parts).into_inner().map(attribute).collect::<Result<_>>()?,
+        })
+    }
+
+    fn rewrite(&self, doc: String, parts: &mut Pairs<Rule>) -> Result<Rewrite> {
+        let statement = |statement: Pair<Rule>| {
+            let parts = &mut statement.into_inner();
+            Ok((optional(parts, Rule::name).map(|name| self.name(name)).transpose()?, self.term(take(parts))?))
+        };
+        let second_root = |root: Pair<Rule>| {
+            let parts = &mut root.into_inner();
+            Ok((self.name(take(parts))?, self.term(take(parts))?, self.name(take(parts))?))
+        };
+        let (stage, name) = (take(parts).as_str().to_owned(), self.name(take(parts))?);
+        let patterns = &mut take(parts).into_inner();
+        Ok(Rewrite {
+            doc,
+            stage,
+            name,
+            pattern: self.term(take(patterns))?,
+            sibling: self.terms(patterns)?.pop(),
+            statements: take(parts).into_inner().map(statement).collect::<Result<_>>()?,
+            replacement: self.term(take(parts))?,
+            second_root: optional(parts, Rule::second_root).map(second_root).transpose()?,
+            guard: self.terms(parts.flat_map(Pair::into_inner))?.pop(),
+        })
+    }
+
+    fn term(&self, pair: Pair<Rule>) -> Result<Term> {
+        let span = span(&pair);
+        let form = match pair.as_rule() {
+            Rule::expression => {
+                let parts = &mut pair.into_inner();
+                let binding = optional(parts, Rule::binding);
+                let mut term = self.operation(take(parts))?;
+                if let Some(ty) = self.names(parts.flat_map(Pair::into_inner))?.pop() {
+                    term = Term { form: Form::Typed(Box::new(term), ty), span: span.clone() };
+                }
+                let Some(binding) = binding else { return Ok(term) };
+                Form::Bound(self.name(take(&mut binding.into_inner()))?, Box::new(term))
+            }
+            Rule::call => {
+                let parts = &mut pair.into_inner();
+                Form::Call(self.name(take(parts))?, self.terms(parts)?)
+            }
+            Rule::string => Form::Text(self.name(pair)?.text.trim_matches('"').to_owned()),
+            _ => match self.name(pair)? {
+                word if word.text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => Form::Number(number(&word)?),
+                word => Form::Name(word.text),
+            },
+        };
+        Ok(Term { form, span })
+    }
+
+    fn operation(&self, operation: Pair<Rule>) -> Result<Term> {
+        OPERATORS
+            .map_primary(|atom| self.term(atom))
+            .map_prefix(|operator, operand| {
+                let (mut operator, operand) = (self.name(operator)?, operand?);
+                let span = operator.span.start..operand.span.end;
+                let form = match (operator.text.as_str(), &operand.form) {
+                    ("#", _) => Form::Constant(Box::new(operand)),
+                    ("-", Form::Number(number)) => Form::Number(-number),
+                    _ => {
+                        operator.text = operator.text.replace('-', "negate");
+                        Form::Call(operator, vec![operand])
+                    }
+                };
+                Ok(Term { form, span })
+            })
+            .map_postfix(|operand, index| {
+                let operand = operand?;
+                let span = operand.span.start..index.as_span().end();
+                let index = number(&self.name(take(&mut index.into_inner()))?)?;
+                Ok(Term { form: Form::Result(Box::new(operand), index as usize), span })
+            })
+            .map_infix(|left, operator, right| {
+                let (left, right) = (left?, right?);
+                let span = left.span.start..right.span.end;
+                Ok(Term { form: Form::Call(self.name(operator)?, vec![left, right]), span })
+            })
+            .parse(operation.into_inner())
+    }
+
+    fn terms<'text>(&self, pairs: impl Iterator<Item = Pair<'text, Rule>>) -> Result<Vec<Term>> {
+        pairs.map(|pair| self.term(pair)).collect()
+    }
+
+    fn names<'text>(&self, pairs: impl Iterator<Item = Pair<'text, Rule>>) -> Result<Vec<Name>> {
+        pairs.map(|pair| self.name(pair)).collect()
+    }
+
+    fn name_list(&self, parts: &mut Pairs<Rule>) -> Result<Vec<Name>> {
+        self.names(optional(parts, Rule::names).into_iter().flat_map(Pair::into_inner))
+    }
+
+    /// The text of a token, with each `$name` replaced.
+    fn name(&self, pair: Pair<Rule>) -> Result<Name> {
+        let span = span(&pair);
+        let mut pieces = pair.as_str().split('$');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let length = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+            let (variable, rest) = piece.split_at(length.unwrap_or(piece.len()));
+            let Some((_, value)) = self.substitutions.iter().rfind(|(name, _)| name == variable) else {
+                fail!(span, "no enclosing `for` gives `${variable}` a value");
+            };
+            text += value;
+            text += rest;
+        }
+        Ok(Name { text, span })
+    }
+}
+
+fn take<'text>(parts: &mut Pairs<'text, Rule>) -> Pair<'text, Rule> {
+    parts.next().expect("the grammar requires this part")
+}
+
+fn optional<'text>(parts: &mut Pairs<'text, Rule>, rule: Rule) -> Option<Pair<'text, Rule>> {
+    parts.peek().filter(|part| part.as_rule() == rule).and_then(|_| parts.next())
+}
+
+fn span(pair: &Pair<Rule>) -> Span {
+    pair.as_span().start()..pair.as_span().end()
+}
+
+fn number(word: &Name) -> Result<i128> {
+    let digits = word.text.replace('_', "");
+    let parsed = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| i128::from_str_radix(hex, 16));
+    parsed.map_err(|_| Diagnostic::new(word.span.clone(), format!("`{}` is not a number", word.text)))
+}

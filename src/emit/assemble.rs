@@ -1,0 +1,247 @@
+//! Encodes one function. Blocks are encoded once; the jumps between them start short and grow until all reach.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use gimli::write::CallFrameInstruction;
+
+use super::{frame, layout, simplify};
+use crate::analysis::Loops;
+use crate::ir::{Block, Function, Op, Properties, Symbol, Type};
+use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Relocation, Target};
+
+/// A loop is aligned if it runs at least this often for each call.
+const ALIGNED_FREQUENCY: f32 = 2.0;
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub optimise: bool,
+    pub keep_instructions: bool,
+}
+
+/// A function's bytes and all that points into them. Offsets count from its start.
+pub struct Assembled {
+    pub symbol: Symbol,
+    pub alignment: u64,
+    pub code: Bytes,
+    pub literals: Vec<(Type, u64)>,
+    pub tables: Vec<Vec<u32>>,
+    pub labels: Vec<(Option<Symbol>, u32)>,
+    pub unwind: Vec<(u32, CallFrameInstruction)>,
+    /// For the listing, with their start and end.
+    pub instructions: Vec<(u32, u32, Instruction)>,
+}
+
+struct Jump {
+    instruction: Instruction,
+    target: Block,
+    reach: u8,
+}
+
+/// A placed block: where its parts end in the buffers, and where it starts in the function.
+struct Piece {
+    block: Block,
+    is_aligned: bool,
+    ends: Ends,
+    offset: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Ends {
+    bytes: usize,
+    relocations: usize,
+    unwind: usize,
+    instructions: usize,
+    jumps: usize,
+}
+
+struct Assembler<'a> {
+    target: &'a dyn Target,
+    settings: Settings,
+    frame: Frame,
+    body: Bytes,
+    unwind: Vec<(u32, CallFrameInstruction)>,
+    instructions: Vec<(u32, u32, Instruction)>,
+    jumps: Vec<Jump>,
+    pieces: Vec<Piece>,
+}
+
+pub fn assemble(function: &Function, mut code: Code, loops: &Loops, target: &dyn Target, settings: Settings) -> Result<Assembled, String> {
+    let for_size = function.properties.contains(Properties::FOR_SIZE);
+    let frame = frame::lay_out(function, &mut code, target)?;
+    let mut starts = simplify::skip_empty_blocks(&mut code);
+    if settings.optimise {
+        if !for_size && !function.labels.is_empty() {
+            let labels: Vec<_> = function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();
+            simplify::copy_dispatch(&mut code, &labels);
+        }
+        simplify::merge_tails(&mut code);
+        let later = simplify::skip_empty_blocks(&mut code);
+        starts.iter_mut().for_each(|start| *start = later[start.index()]);
+    }
+    let order = layout::order(&code, loops, settings.optimise);
+    let (body, unwind, instructions, jumps, pieces) = Default::default();
+    let mut assembler = Assembler { target, settings, frame, body, unwind, instructions, jumps, pieces };
+    assembler.framing(|target, frame, out| target.prologue(frame, out));
+    let mut is_placed = SecondaryMap::with_capacity(code.blocks.len());
+    let mut is_loop_top = SecondaryMap::<Block, bool>::with_capacity(code.blocks.len());
+    for (index, &block) in order.iter().enumerate() {
+        is_placed[block] = true;
+        for &(target, frequency) in code.blocks[block].successors.iter().filter(|successor| is_placed[successor.0]) {
+            is_loop_top[target] |= frequency >= ALIGNED_FREQUENCY && frequency >= 0.5 * code.blocks[target].frequency;
+        }
+        assembler.block(&code, block, order.get(index + 1).copied());
+    }
+    let aligns = settings.optimise && !for_size;
+    assembler.pieces.iter_mut().for_each(|piece| piece.is_aligned = aligns && is_loop_top[piece.block]);
+
+    let offsets = assembler.settle_jumps(code.blocks.len());
+    let offset_of = |block: Block| offsets[starts[block.index()].index()];
+    let mut assembled = Assembled {
+        symbol: function.symbol,
+        alignment: if for_size { 1 } else { target.description().function_alignment },
+        code: Bytes::default(),
+        literals: code.literals,
+        tables: function.tables.iter().map(|table| table.iter().copied().map(offset_of).collect()).collect(),
+        labels: function.labels.iter().zip(0..).map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of))).collect(),
+        unwind: Vec::new(),
+        instructions: Vec::new(),
+    };
+    assembler.join(&offsets, &mut assembled);
+    Ok(assembled)
+}
+
+impl Assembler<'_> {
+    #[inline]
+    fn encode(&mut self, instruction: &Instruction) {
+        let start = self.body.bytes.len() as u32;
+        self.target.encode(instruction, &mut self.body);
+        if self.settings.keep_instructions {
+            self.instructions.push((start, self.body.bytes.len() as u32, *instruction));
+        }
+    }
+
+    fn framing(&mut self, write: impl FnOnce(&dyn Target, &Frame, &mut Vec<Emitted>)) {
+        let mut steps = Vec::new();
+        write(self.target, &self.frame, &mut steps);
+        for step in steps {
+            match step {
+                Emitted::Instruction(instruction) => self.encode(&instruction),
+                Emitted::Unwind(rule) => self.unwind.push((self.body.bytes.len() as u32, rule)),
+            }
+        }
+    }
+
+    fn block(&mut self, code: &Code, block: Block, next: Option<Block>) {
+        let data = &code.blocks[block];
+        for instruction in &data.instructions {
+            match instruction.op {
+                Op::Move | Op::Call => self.encode(&self.target.spell_out(instruction)),
+                Op::Return | Op::TailCall => self.framing(|target, frame, out| {
+                    target.epilogue(frame, instruction, out);
+                    // The blocks that follow are still inside the frame.
+                    if next.is_some() && out.len() > 1 {
+                        out.insert(0, Emitted::Unwind(CallFrameInstruction::RememberState));
+                        out.push(Emitted::Unwind(CallFrameInstruction::RestoreState));
+                    }
+                }),
+                // A function must not be empty, and a call's return address must lie within it.
+                Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
+                Op::Unreachable => {}
+                Op::Jump => self.jump(data.successors[0].0, next),
+                op if op.has(crate::ir::Traits::TERMINATOR) && instruction.reads_flags() => self.branch(*instruction, &data.successors, next),
+                _ => self.encode(instruction),
+            }
+        }
+        let ends = Ends {
+            bytes: self.body.bytes.len(),
+            relocations: self.body.relocations.len(),
+            unwind: self.unwind.len(),
+            instructions: self.instructions.len(),
+            jumps: self.jumps.len(),
+        };
+        self.pieces.push(Piece { block, is_aligned: false, ends, offset: 0 });
+    }
+
+    fn jump(&mut self, target: Block, next: Option<Block>) {
+        if Some(target) != next {
+            let instruction = self.target.spell_out(&Instruction::new(Op::Jump, Type::Void, Operand::None, &[]));
+            self.jumps.push(Jump { instruction, target, reach: 0 });
+        }
+    }
+
+    fn branch(&mut self, mut instruction: Instruction, successors: &[(Block, f32)], next: Option<Block>) {
+        let (mut taken, mut other) = (successors[0], successors[1]);
+        if Some(taken.0) == next || Some(other.0) != next && other.1 > taken.1 {
+            (taken, other) = (other, taken);
+            for operand in &mut instruction.operands {
+                if let Operand::Condition(code) = operand {
+                    *code ^= 1;
+                }
+            }
+        }
+        if taken.0 != other.0 {
+            self.jumps.push(Jump { instruction, target: taken.0, reach: 0 });
+        }
+        self.jump(other.0, next);
+    }
+
+    /// Returns the offset of each block. Jumps only grow, so this ends.
+    fn settle_jumps(&mut self, blocks: usize) -> Vec<u32> {
+        let (mut offsets, alignment) = (vec![0; blocks], self.target.description().loop_alignment);
+        let sizes = [self.target.jump_sizes(false), self.target.jump_sizes(true)];
+        let size = |jump: &Jump| sizes[usize::from(jump.instruction.reads_flags())][usize::from(jump.reach)];
+        let mut jump_ends = Vec::with_capacity(self.jumps.len());
+        loop {
+            let (mut offset, mut before) = (0u32, Ends::default());
+            jump_ends.clear();
+            for piece in &mut self.pieces {
+                piece.offset = if piece.is_aligned { offset.next_multiple_of(alignment) } else { offset };
+                offsets[piece.block.index()] = piece.offset;
+                offset = piece.offset + (piece.ends.bytes - before.bytes) as u32;
+                for jump in &self.jumps[before.jumps..piece.ends.jumps] {
+                    offset += u32::from(size(jump).0);
+                    jump_ends.push(offset);
+                }
+                before = piece.ends;
+            }
+            let mut grew = false;
+            for (jump, &end) in self.jumps.iter_mut().zip(&jump_ends) {
+                let (distance, farthest) = (offsets[jump.target.index()].wrapping_sub(end) as i32, size(jump).1);
+                if !(-farthest - 1..=farthest).contains(&distance) {
+                    jump.reach += 1;
+                    grew = true;
+                }
+            }
+            if !grew {
+                return offsets;
+            }
+        }
+    }
+
+    fn join(self, offsets: &[u32], out: &mut Assembled) {
+        let (mut before, mut unwind) = (Ends::default(), self.unwind.into_iter());
+        out.code.bytes.reserve(self.body.bytes.len() + 4 * self.jumps.len());
+        for Piece { ends, offset, .. } in self.pieces {
+            self.target.pad(offset as usize - out.code.bytes.len(), &mut out.code.bytes);
+            let moved = |position: u32| position - before.bytes as u32 + offset;
+            out.code.bytes.extend_from_slice(&self.body.bytes[before.bytes..ends.bytes]);
+            let relocations = &self.body.relocations[before.relocations..ends.relocations];
+            out.code.relocations.extend(relocations.iter().map(|it| Relocation { offset: moved(it.offset), ..*it }));
+            out.unwind.extend(unwind.by_ref().take(ends.unwind - before.unwind).map(|(position, rule)| (moved(position), rule)));
+            let instructions = &self.instructions[before.instructions..ends.instructions];
+            out.instructions.extend(instructions.iter().map(|&(start, end, instruction)| (moved(start), moved(end), instruction)));
+            for &Jump { mut instruction, target, reach } in &self.jumps[before.jumps..ends.jumps] {
+                let start = out.code.bytes.len() as u32;
+                instruction.operands[0] = Operand::Jump { distance: offsets[target.index()].wrapping_sub(start) as i32, reach };
+                self.target.encode(&instruction, &mut out.code);
+                out.instructions.extend(self.settings.keep_instructions.then_some((start, out.code.bytes.len() as u32, instruction)));
+            }
+            before = ends;
+        }
+        let Bytes { bytes, relocations } = &mut out.code;
+        relocations.retain(|relocation| {
+            let Base::Label(label) = relocation.target else { return true };
+            let distance = i64::from(out.labels[label as usize].1) + relocation.addend - i64::from(relocation.offset);
+            !self.target.resolve(relocation.kind, &mut bytes[relocation.offset as usize..], distance)
+        });
+    }
+}

@@ -1,0 +1,60 @@
+//! Lays out the slots of a frame. The most used for their size go nearest the stack pointer, where offsets are short.
+
+use cranelift_entity::SecondaryMap;
+
+use crate::ir::{Function, Op, Properties, Slot};
+use crate::machine::{Address, Base, Code, Frame, Operand, Target};
+
+const MAX_FRAME: u64 = 1 << 30;
+const STACK_ALIGNMENT: u64 = 16;
+
+/// Also turns every slot in the code into a register and an offset.
+pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Result<Frame, String> {
+    let (mut references, mut has_calls) = (SecondaryMap::<Slot, u32>::new(), false);
+    for instruction in code.blocks.values().flat_map(|block| &block.instructions) {
+        has_calls |= instruction.op == Op::Call;
+        for operand in &instruction.operands {
+            if let Operand::Memory(Address { base: Base::Slot(slot), .. }) = *operand {
+                references[slot] += 1;
+            }
+        }
+    }
+    let mut slots: Vec<_> = function.slots.iter().filter(|&(slot, _)| slot > Slot::OUTGOING && references[slot] > 0).collect();
+    let density = |(slot, data): (Slot, &crate::ir::SlotData)| references[slot] as f32 / data.size.max(1) as f32;
+    slots.sort_by(|&left, &right| density(right).total_cmp(&density(left)));
+
+    let is_dynamic = function.properties.contains(Properties::DYNAMIC_STACK);
+    let mut positions = SecondaryMap::<Slot, i32>::new();
+    let (mut end, mut alignment) = (function.slots[Slot::OUTGOING].size, 1);
+    if is_dynamic {
+        end = end.next_multiple_of(STACK_ALIGNMENT);
+    }
+    for (slot, data) in slots {
+        let start = end.min(MAX_FRAME).next_multiple_of(data.alignment);
+        positions[slot] = start as i32;
+        (end, alignment) = (start.saturating_add(data.size.max(1)), data.alignment.max(alignment));
+    }
+    if end >= MAX_FRAME {
+        return Err("a frame of 1 GiB or more is not supported".into());
+    }
+    let mut frame = Frame {
+        saved: code.used_registers & target.description().callee_saved,
+        slot_bytes: end as i32,
+        alignment: if has_calls || is_dynamic { STACK_ALIGNMENT } else { alignment } as i32,
+        has_frame_pointer: function.keeps_frame_pointer(),
+        is_dynamic,
+        may_use_red_zone: !has_calls && !is_dynamic && !function.properties.contains(Properties::NO_RED_ZONE),
+        adjustment: 0,
+        first_slot: 0,
+    };
+    target.shape_frame(&mut frame);
+    if references.values().any(|&count| count > 0) {
+        for operand in code.blocks.values_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands) {
+            if let Operand::Memory(address) = operand && let Base::Slot(slot) = address.base {
+                let (register, offset) = target.locate_slot(&frame, slot, positions[slot]);
+                (address.base, address.offset) = (Base::Register(register), address.offset + offset);
+            }
+        }
+    }
+    Ok(frame)
+}

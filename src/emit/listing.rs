@@ -1,0 +1,55 @@
+//! Prints each function's instructions with their offsets and bytes, in the words of their declarations.
+
+use std::fmt;
+
+use super::Assembled;
+use super::elf::Linked;
+use crate::ir::Module;
+use crate::ir::text::SymbolName;
+use crate::machine::{Base, Instruction, Operand, Target, operand_index};
+
+pub fn print(module: &Module, functions: &[Assembled], linked: &Linked, target: &dyn Target) -> String {
+    let write = |out: &mut fmt::Formatter| {
+        for (index, function) in functions.iter().enumerate() {
+            let place = linked.places[function.symbol].expect("every function has been added");
+            let bytes = &linked.object.section(place.section).data()[place.offset as usize..];
+            let name = |base| match base {
+                Base::Symbol(symbol) => SymbolName(module, symbol).to_string(),
+                Base::Table(table) => format!(".Ltable{table}"),
+                Base::Label(label) => format!("{:#x}", place.offset + u64::from(function.labels[label as usize].1)),
+                Base::Literal(literal) => format!(".L{}.{:x}", function.literals[literal as usize].0, function.literals[literal as usize].1),
+                other => unreachable!("{other:?} has no name"),
+            };
+            writeln!(out, "{}{}:", if index == 0 { "" } else { "\n" }, SymbolName(module, function.symbol))?;
+            let mut listed = 0;
+            for &(start, end, instruction) in function.instructions.iter().filter(|(start, end, _)| start < end) {
+                if start > listed {
+                    writeln!(out, "{:6x}:  ({} bytes of padding)", place.offset + u64::from(listed), start - listed)?;
+                }
+                let offset = place.offset + u64::from(start);
+                let encoded: Vec<_> = bytes[start as usize..end as usize].iter().map(|byte| format!("{byte:02x}")).collect();
+                writeln!(out, "{offset:6x}:  {:<32}  {}", encoded.join(" "), text(&instruction, offset, target, &name))?;
+                listed = end;
+            }
+        }
+        Ok(())
+    };
+    fmt::from_fn(write).to_string()
+}
+
+/// Fills in the instruction's `asm` template.
+pub fn text(instruction: &Instruction, offset: u64, target: &dyn Target, name: &dyn Fn(Base) -> String) -> String {
+    let info = instruction.op.info();
+    let mut pieces = info.assembly.split(['{', '}']);
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    while let (Some(field), Some(literal)) = (pieces.next(), pieces.next()) {
+        let (port, style) = field.split_once(':').unwrap_or((field, ""));
+        let port = info.ports.iter().position(|it| it.name == port).expect("the rule compiler checks templates");
+        text += &target.print_operand(instruction.operands[operand_index(port, info.arity)], instruction.port_type(port), style, name);
+        text += literal;
+    }
+    if let Operand::Jump { distance, .. } = instruction.operands[0] {
+        text += &format!(" {:#x}", offset.wrapping_add_signed(distance.into()));
+    }
+    text
+}

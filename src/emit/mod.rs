@@ -1,0 +1,16 @@
+//! From allocated code to bytes: the `finish` rules, block layout, the frame, short branches, and the object file.
+//!
+//! [`assemble`] works on one function, on any thread. [`elf`] then puts all functions and data into an object, and
+//! [`listing`] prints what is in it. The cost is linear, apart from the few rounds that branches need to settle.
+
+mod assemble;
+pub mod elf;
+mod finish;
+mod frame;
+mod layout;
+pub mod listing;
+mod simplify;
+mod unwind;
+
+pub use assemble::{Assembled, Settings, assemble};
+pub use finish::finish;

@@ -1,0 +1,229 @@
+//! Calls, parameters and returns: which words cross the boundary. The target decides later where each one goes.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::function::{Translator, Values};
+use super::memory::STACK_ALIGNMENT;
+use super::support::Flags;
+use super::syntax::{Atom, Attributes, Constant, Operand, Parameter, Slice};
+use super::types::{Composite, Scalar, Ty};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::{Block, Marks, Op, Passing, Properties, Type, Value};
+
+/// Values as they cross a call.
+type Words = SmallVec<[(Value, Passing); 8]>;
+
+/// A run of an LLVM value's scalars that travels as one.
+struct Parcel {
+    carrier: Scalar,
+    lane: Scalar,
+    lanes: usize,
+}
+
+const DOUBLE: Scalar = Scalar { ty: Type::F64, bits: 64 };
+
+/// C's `setjmp` family, which needs care even where the IR does not say `returns_twice`.
+const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
+
+impl Translator<'_> {
+    /// A vector of 64 bits travels as a double. Other scalars travel alone.
+    fn parcels(&self, ty: Ty, parcels: &mut SmallVec<[Parcel; 2]>) -> Result<()> {
+        match self.types().composite(ty) {
+            _ if ty == Ty::Void => {}
+            Some(&Composite::Vector(count, lane)) => {
+                let (lane, lanes) = (self.check(lane.scalar())?, count as usize);
+                if lanes > 1 && (lanes * lane.bits as usize != 64 || lane.bits < 8) {
+                    fail!(self.at.span(), "passing or returning a vector of other than 64 bits is not supported");
+                }
+                parcels.push(Parcel { carrier: if lanes == 1 { lane } else { DOUBLE }, lane, lanes });
+            }
+            Some(_) if self.check(self.types().parts(ty, false))?.is_empty() => {}
+            Some(_) => {
+                for index in 0..self.types().length(ty).unwrap_or(0) {
+                    self.parcels(self.check(self.types().member(ty, index))?.1, parcels)?;
+                }
+            }
+            None => parcels.push(self.check(ty.scalar()).map(|lane| Parcel { carrier: lane, lane, lanes: 1 })?),
+        }
+        Ok(())
+    }
+
+    fn passing(&self, ty: Ty, attributes: Attributes) -> Result<Passing> {
+        let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT)) else {
+            return Ok(Passing::Plain);
+        };
+        if ty != Ty::Pointer {
+            fail!(self.at.span(), "`byval` and `sret` apply to pointers");
+        }
+        if attributes.flags.contains(Flags::RESULT) {
+            return Ok(Passing::Result);
+        }
+        let alignment = if attributes.alignment == 0 { self.check(self.types().alignment(pointee))? } else { attributes.alignment.into() };
+        match i32::try_from(self.check(self.types().size(pointee))?) {
+            Ok(size) if alignment <= STACK_ALIGNMENT => Ok(Passing::Copy { size: size as u32, alignment: alignment as u16 }),
+            _ => fail!(self.at.span(), "`byval` with 2 GiB or more, or an alignment above {STACK_ALIGNMENT}, is not supported"),
+        }
+    }
+
+    fn send(&mut self, operand: Operand, attributes: Attributes, words: &mut Words) -> Result<()> {
+        let (values, passing) = (self.values(operand)?, self.passing(operand.ty, attributes)?);
+        let (mut parcels, mut rest) = (SmallVec::new(), &values[..]);
+        self.parcels(operand.ty, &mut parcels)?;
+        for Parcel { carrier, lane, lanes } in parcels {
+            let mut value = self.regroup(rest.split_off(..lanes).expect("a value for each lane"), lane, carrier)[0];
+            if attributes.flags.intersects(Flags::SIGN_EXTEND | Flags::ZERO_EXTEND) && !carrier.ty.is_float() {
+                let full = Scalar::integer(carrier.ty.bits().max(32));
+                value = self.resize(value, carrier, full, attributes.flags.contains(Flags::SIGN_EXTEND));
+            }
+            match self.split_words(value)[..] {
+                [low, high] => words.extend([(low, Passing::Half), (high, Passing::Plain)]),
+                _ => words.push((value, passing)),
+            }
+        }
+        Ok(())
+    }
+
+    /// `word` makes each word that arrives, and is told whether it is the low half of an i128.
+    fn receive(&mut self, ty: Ty, mut word: impl FnMut(&mut Self, Type, bool) -> Value) -> Result<Values> {
+        let (mut parcels, mut values) = (SmallVec::new(), Values::new());
+        self.parcels(ty, &mut parcels)?;
+        for Parcel { carrier, lane, .. } in parcels {
+            let mut is_half = carrier.ty == Type::I128;
+            let value = self.join_words(carrier.ty, |this, ty| word(this, ty, std::mem::take(&mut is_half)));
+            let value = self.clear_padding(value, carrier);
+            values.extend(self.regroup(&[value], carrier, lane));
+        }
+        Ok(values)
+    }
+
+    pub fn receive_parameter(&mut self, parameter: &Parameter) -> Result<Values> {
+        let passing = self.passing(parameter.ty, parameter.attributes)?;
+        self.receive(parameter.ty, |this, ty, is_half| {
+            this.function.parameters.push(if is_half { Passing::Half } else { passing });
+            this.function.add_parameter(Block::ENTRY, ty)
+        })
+    }
+
+    pub fn return_values(&mut self, operand: Option<Operand>) -> Result<()> {
+        if operand.map_or(Ty::Void, |operand| operand.ty) != self.result {
+            fail!(self.at.span(), "the function returns another type");
+        }
+        let mut words = Words::new();
+        operand.map_or(Ok(()), |operand| self.send(operand, Attributes::with_flags(self.flags), &mut words))?;
+        self.emit_passing(Op::Return, None, &words);
+        Ok(())
+    }
+
+    fn emit_passing(&mut self, op: Op, callee: Option<Value>, words: &Words) -> Value {
+        let operands: SmallVec<[Value; 8]> = callee.into_iter().chain(words.iter().map(|word| word.0)).collect();
+        let instruction = self.function.add(self.block, op, Type::Void, &operands);
+        self.function[self.block].instructions.push(instruction);
+        self.function.set_passings(instruction, words.iter().map(|word| word.1));
+        instruction
+    }
+
+    /// `attributes` are those of the call and then of each argument.
+    pub fn call(&mut self, ty: Ty, operands: &[Operand], attributes: &[Attributes], variadic: bool) -> Result<Values> {
+        let mut flags = self.unit.resolve(attributes[0])?.flags;
+        let callee = match operands[0].value {
+            Atom::Global => {
+                let symbol = self.symbol(operands[0].at)?;
+                let callee = self.unit.callees[symbol];
+                if let Some(intrinsic) = callee.intrinsic {
+                    return self.intrinsic(intrinsic, ty, operands);
+                }
+                flags |= callee.flags & (Flags::COLD | Flags::RETURNS_TWICE);
+                if RETURNS_TWICE.contains(&self.tree.bare(operands[0].at)) {
+                    flags |= Flags::RETURNS_TWICE;
+                }
+                self.function.symbol_address(symbol)
+            }
+            Atom::Constant(index) if let Constant::Assembly { template, constraints } = self.tree.constants[index as usize] => {
+                return self.empty_assembly(template, constraints, ty, &operands[1..]);
+            }
+            _ => self.scalar(operands[0])?,
+        };
+        let mut words = Words::new();
+        operands.iter().zip(attributes).skip(1).try_for_each(|(&operand, &attributes)| self.send(operand, attributes, &mut words))?;
+        let call = self.emit_passing(Op::Call, Some(callee), &words);
+        let marks = &mut self.function[call].marks;
+        marks.set(Marks::VARIADIC, variadic);
+        marks.set(Marks::COLD, flags.contains(Flags::COLD));
+        marks.set(Marks::TAIL, flags.contains(Flags::TAIL) && !self.flags.contains(Flags::NO_TAIL_CALLS));
+        if flags.contains(Flags::RETURNS_TWICE) {
+            self.function.properties |= Properties::CALLS_SETJMP;
+        }
+        self.receive_results(call, ty)
+    }
+
+    /// Calls a function of the C library that takes and returns plain words.
+    pub fn call_library(&mut self, callee: Value, arguments: &[Value], ty: Ty) -> Result<Value> {
+        let call = self.emit_passing(Op::Call, Some(callee), &arguments.iter().map(|&value| (value, Passing::Plain)).collect());
+        Ok(self.receive_results(call, ty)?.first().copied().unwrap_or(call))
+    }
+
+    fn receive_results(&mut self, call: Value, ty: Ty) -> Result<Values> {
+        let mut count = 0;
+        self.receive(ty, |this, ty, _| {
+            count += 1;
+            if count > 1 {
+                return this.function.result(call, count - 1, ty);
+            }
+            this.function[call].ty = ty;
+            call
+        })
+    }
+
+    /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
+    fn empty_assembly(&mut self, template: Slice, constraints: Slice, ty: Ty, arguments: &[Operand]) -> Result<Values> {
+        if !self.tree.name(Slice { start: template.start - 1, ..template }).trim_ascii().is_empty() {
+            fail!(template.span(), "inline assembly with instructions is not supported");
+        }
+        let constraints: Vec<_> = self.tree.quoted(constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
+        let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
+        let takers: Vec<_> = (0..constraints.len()).filter(|&index| !is_result(constraints[index])).collect();
+        if takers.len() != arguments.len() {
+            fail!(self.at.span(), "the constraints do not fit the arguments");
+        }
+        let barrier = self.constant(Type::I32, 0);
+        if arguments.is_empty() {
+            self.emit(Op::Opaque, Type::I32, &[barrier]);
+        }
+        let mut inputs = Vec::new();
+        for &argument in arguments {
+            let values = self.values(argument)?;
+            inputs.push(values.iter().map(|&value| self.emit(Op::Opaque, self.function[value].ty, &[value])).collect::<Values>());
+        }
+        let parts = self.check(self.types().parts(ty, false))?;
+        let mut results: Values = smallvec![];
+        for (output, constraint) in constraints.iter().enumerate().filter(|(_, it)| it.starts_with('=')) {
+            let fixes_register = constraint.contains('{');
+            let feeds = |input: &str| input.parse() == Ok(output) || fixes_register && input == constraint.trim_start_matches(['=', '&']);
+            let tied = takers.iter().position(|&index| feeds(constraints[index]));
+            let tied = tied.map(|input| self.check(self.types().parts(arguments[input].ty, false)).map(|parts| (input, parts))).transpose()?;
+            match (tied, takers.iter().position(|&index| index == output)) {
+                (Some((input, parts)), Some(place)) => {
+                    let address = self.scalar_of(arguments[place], Ty::Pointer)?;
+                    for (&(offset, scalar), &value) in parts.iter().zip(&inputs[input]) {
+                        self.store_scalar(Op::Store, scalar, value, address, offset);
+                    }
+                }
+                (Some((input, from)), None) => {
+                    for (&(_, from), &value) in from.iter().zip(&inputs[input]) {
+                        results.push(match parts.get(results.len()) {
+                            Some(&(_, to)) if to.bits == from.bits => self.reinterpret(value, to.ty),
+                            Some(&(_, to)) if !to.ty.is_float() && !from.ty.is_float() => self.resize(value, from, to, false),
+                            _ => fail!(self.at.span(), "an output of another size than its input is not supported"),
+                        });
+                    }
+                }
+                (None, None) => results.extend(parts.get(results.len()).map(|(_, scalar)| self.constant(scalar.ty, 0))),
+                (None, Some(_)) => {}
+            }
+        }
+        if results.len() != parts.len() {
+            fail!(self.at.span(), "the constraints do not fit the result");
+        }
+        Ok(results)
+    }
+}

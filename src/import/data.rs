@@ -1,0 +1,228 @@
+//! Turns the initialisers of globals into bytes and references, and resolves aliases and constructors.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::module::Callee;
+use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, Opcode, Operand, Slice, Tree};
+use super::types::{Composite, Ty};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::unescape;
+use crate::ir::{Alias, Data, Hook, Linkage, Module, Op, Reference, Symbol, SymbolData, Type, evaluate};
+
+/// Code reaches data by 32-bit distances.
+const MAX_DATA_SIZE: u64 = 1 << 31;
+
+pub struct DataBuilder<'a, 'text> {
+    pub tree: &'a Tree<'text>,
+    pub module: &'a mut Module,
+    pub callees: &'a SecondaryMap<Symbol, Callee>,
+    pub labels: &'a mut FxHashMap<Symbol, Vec<(Slice, Symbol)>>,
+}
+
+/// `plus - minus + number`: what the linker can work out.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    plus: Option<Symbol>,
+    minus: Option<Symbol>,
+    number: u128,
+}
+
+pub fn find_symbol(tree: &Tree, module: &Module, callees: &SecondaryMap<Symbol, Callee>, name: Slice) -> Result<Symbol> {
+    match module.find(&tree.name(name)).filter(|&symbol| callees[symbol].declared) {
+        Some(symbol) => Ok(symbol),
+        None => fail!(name.span(), "`{}` is not declared", tree.slice(name)),
+    }
+}
+
+impl DataBuilder<'_, '_> {
+    pub fn define_all(&mut self) -> Result<()> {
+        let mut aliases = FxHashMap::default();
+        for global in self.tree.globals.iter().filter(|global| global.is_definition()) {
+            match global.kind {
+                GlobalKind::Variable { constant, initialiser: Some(initialiser) } => self.variable(global, constant, initialiser)?,
+                GlobalKind::Alias(target) => {
+                    let Sum { plus: Some(symbol), minus: None, number } = self.sum(target, 0)? else {
+                        fail!(target.at.span(), "an alias stands for a global, with or without an offset");
+                    };
+                    let size = self.tree.types.size(global.ty).unwrap_or(0);
+                    let alias = Alias { symbol: self.symbol(global.name)?, target: symbol, offset: number as i64, size };
+                    aliases.insert(alias.symbol, (alias.target, alias.offset, global.name));
+                    self.module.aliases.push(alias);
+                }
+                _ => {}
+            }
+        }
+        for alias in &mut self.module.aliases {
+            for depth in 0.. {
+                let Some(&(target, offset, name)) = aliases.get(&alias.target) else { break };
+                if depth == MAX_DEPTH {
+                    fail!(name.span(), "aliases form a cycle, or a chain longer than {MAX_DEPTH}");
+                }
+                (alias.target, alias.offset) = (target, alias.offset.wrapping_add(offset));
+            }
+        }
+        Ok(())
+    }
+
+    fn symbol(&self, name: Slice) -> Result<Symbol> {
+        find_symbol(self.tree, self.module, self.callees, name)
+    }
+
+    fn variable(&mut self, global: &Global, constant: bool, initialiser: Operand) -> Result<()> {
+        match self.tree.bare(global.name) {
+            "llvm.global_ctors" => return self.hooks(initialiser, false),
+            "llvm.global_dtors" => return self.hooks(initialiser, true),
+            // Every definition is emitted, used or not.
+            "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations" => return Ok(()),
+            name if name.starts_with("llvm.") => fail!(global.name.span(), "the variable `@{name}` is not supported"),
+            _ => {}
+        }
+        let size = global.name.locate(self.tree.types.size(global.ty))?;
+        if size >= MAX_DATA_SIZE {
+            fail!(global.name.span(), "a variable of 2 GiB or more is not supported");
+        }
+        let mut data = Data { symbol: self.symbol(global.name)?, constant, size, bytes: Vec::new(), references: Vec::new() };
+        self.write(&mut data, 0, initialiser, 0)?;
+        self.module.data.push(data);
+        Ok(())
+    }
+
+    fn members(&self, operand: Operand) -> &[Operand] {
+        match operand.value {
+            Atom::Constant(index) if let Constant::Aggregate(members) = &self.tree.constants[index as usize] => members,
+            _ => &[],
+        }
+    }
+
+    fn hooks(&mut self, list: Operand, at_exit: bool) -> Result<()> {
+        for entry in self.members(list).to_vec() {
+            let &[priority, function, ..] = self.members(entry) else { continue };
+            let priority = u16::try_from(self.tree.literal(priority)?).unwrap_or(u16::MAX);
+            let hook = self.sum(function, 0)?.plus.map(|function| Hook { at_exit, priority, function });
+            self.module.hooks.extend(hook);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, data: &mut Data, offset: u64, operand: Operand, depth: u32) -> Result<()> {
+        let (tree, span) = (self.tree, operand.at.span());
+        let mut put = |bytes: &[u8]| {
+            if bytes.iter().any(|&byte| byte != 0) {
+                data.bytes.resize(offset as usize, 0);
+                data.bytes.extend_from_slice(bytes);
+            }
+        };
+        match (operand.value, operand.ty.bits()) {
+            (Atom::Zero, _) => {}
+            (Atom::Bytes, _) => put(&tree.string(operand)?),
+            (_, Some(bits)) => match self.sum(operand, depth)? {
+                Sum { plus: None, minus: None, number } => put(&number.to_le_bytes()[..bits.div_ceil(8) as usize]),
+                Sum { plus: Some(target), minus, number } if bits == 64 || bits == 32 && minus.is_some() => {
+                    let ty = Type::holding(bits);
+                    data.references.push(Reference { offset, ty, target, addend: ty.signed(number) as i64, relative_to: minus });
+                }
+                _ => fail!(span, "position-independent data cannot hold this address in {bits} bits"),
+            },
+            (_, None) => {
+                operand.at.locate(tree.types.check_addressable(operand.ty))?;
+                for (start, member) in tree.members(operand, depth)? {
+                    self.write(data, offset + start, member, depth + 1)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn sum(&mut self, operand: Operand, depth: u32) -> Result<Sum> {
+        let tree = self.tree;
+        let address = |symbol| Ok(Sum { plus: Some(symbol), ..Sum::default() });
+        match operand.value {
+            Atom::Global if operand.ty == Ty::Pointer => address(self.symbol(operand.at)?),
+            Atom::Constant(index) => match &tree.constants[index as usize] {
+                Constant::Expression(expression) if depth < MAX_DEPTH => self.expression(expression, operand, depth + 1),
+                Constant::BlockAddress { function, block } => address(self.label(*function, *block)?),
+                _ => fail!(operand.at.span(), "this constant does not have the type before it, or nests too deeply"),
+            },
+            _ => Ok(Sum { number: tree.literal(operand)?, ..Sum::default() }),
+        }
+    }
+
+    fn expression(&mut self, expression: &Instruction, whole: Operand, depth: u32) -> Result<Sum> {
+        let operands = self.tree.operands_of(expression);
+        let mut sum = self.sum(operands[0], depth)?;
+        let (from, to) = (whole.at.locate(operands[0].ty.scalar())?, whole.at.locate(whole.ty.scalar())?);
+        let is_number = |sum: Sum| sum.plus.is_none() && sum.minus.is_none();
+        let unsupported = || fail!(whole.at.span(), "the linker cannot compute this constant");
+        match expression.opcode {
+            Opcode::Cast(Op::Anyext | Op::Trunc | Op::Bitcast) if is_number(sum) || to.bits <= from.bits => {}
+            Opcode::GetElementPtr => {
+                let (offset, terms) = self.tree.address_terms(expression)?;
+                sum.number = sum.number.wrapping_add(offset.into());
+                for (index, scale) in terms {
+                    let Some(index) = Some(self.sum(index, depth)?).filter(|&it| is_number(it) && index.ty == Ty::Integer(64)) else {
+                        return unsupported();
+                    };
+                    sum.number = sum.number.wrapping_add(index.number.wrapping_mul(scale.into()));
+                }
+            }
+            Opcode::Arithmetic(op @ (Op::Add | Op::Sub)) => {
+                let mut other = self.sum(operands[1], depth)?;
+                if op == Op::Sub {
+                    other = Sum { plus: other.minus, minus: other.plus, number: other.number.wrapping_neg() };
+                }
+                if sum.plus.and(other.plus).or(sum.minus.and(other.minus)).is_some() {
+                    return unsupported();
+                }
+                sum = Sum { plus: sum.plus.or(other.plus), minus: sum.minus.or(other.minus), number: sum.number.wrapping_add(other.number) };
+            }
+            Opcode::Arithmetic(op) if to.padding() == 0 && !to.ty.is_float() => {
+                let both = [sum, self.sum(operands[1], depth)?];
+                match evaluate::fold(op, to.ty, both.iter().map(|it| (to.ty, it.number as u64))) {
+                    Some(number) if both.into_iter().all(is_number) => sum.number = number.into(),
+                    _ => return unsupported(),
+                }
+            }
+            _ => return unsupported(),
+        }
+        Ok(Sum { number: sum.number & u128::MAX >> (128 - to.bits), ..sum })
+    }
+
+    fn label(&mut self, function: Slice, block: Slice) -> Result<Symbol> {
+        // No symbol of the input has a zero byte in its name.
+        let name = [&self.tree.name(function)[..], b"\0", &self.tree.name(block)].concat();
+        if let Some(symbol) = self.module.find(&name) {
+            return Ok(symbol);
+        }
+        let (owner, symbol) = (self.symbol(function)?, self.module.intern(&name));
+        self.module[symbol] = SymbolData { linkage: Linkage::Private, near: true, ..SymbolData::default() };
+        self.labels.entry(owner).or_default().push((block, symbol));
+        Ok(symbol)
+    }
+}
+
+impl Tree<'_> {
+    pub fn string(&self, operand: Operand) -> Result<Vec<u8>> {
+        let bytes = unescape(&self.slice(operand.at)[1..]);
+        if self.types.composite(operand.ty) != Some(&Composite::Array(bytes.len() as u64, Ty::Integer(8))) {
+            fail!(operand.at.span(), "this string is a `[{} x i8]`", bytes.len());
+        }
+        Ok(bytes.into())
+    }
+
+    /// The members of a constant aggregate or vector, each with its offset, once their number and types are checked.
+    pub fn members(&self, operand: Operand, depth: u32) -> Result<Vec<(u64, Operand)>> {
+        let constant = if let Atom::Constant(index) = operand.value { self.constants.get(index as usize) } else { None };
+        let members = match (constant, self.types.length(operand.ty)) {
+            _ if depth >= MAX_DEPTH => fail!(operand.at.span(), "constants nest deeper than {MAX_DEPTH}"),
+            (Some(Constant::Aggregate(members)), Some(length)) if members.len() as u64 == length => members,
+            (Some(Constant::Splat(lane)), _) => &vec![*lane; self.types.lanes(operand.ty).0],
+            _ => fail!(operand.at.span(), "this constant does not have the type before it"),
+        };
+        let place = |(index, &member): (u64, &Operand)| match operand.at.locate(self.types.member(operand.ty, index))? {
+            (offset, ty) if ty == member.ty => Ok((offset, member)),
+            _ => fail!(member.at.span(), "this member does not have the type that its aggregate gives it"),
+        };
+        (0..).zip(members).map(place).collect()
+    }
+}

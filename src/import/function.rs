@@ -1,0 +1,321 @@
+//! Translates one body: its names, its operands, and the dispatch on each instruction.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::data::find_symbol;
+use super::grammar;
+use super::lexer::Tokens;
+use super::module::Unit;
+use super::support::Flags;
+use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, Opcode, Operand, Slice, Tree};
+use super::types::{Checked, Composite, Scalar, Ty, Types};
+use crate::analysis::Cfg;
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::syntax_error;
+use crate::ir::{Block, Function, Op, Properties, Symbol, Type, Value};
+
+/// One value for each scalar of an LLVM value.
+pub type Values = SmallVec<[Value; 2]>;
+
+/// LLVM's text takes about this many bytes for each instruction.
+const BYTES_PER_INSTRUCTION: usize = 48;
+
+pub struct Translator<'a> {
+    pub unit: &'a Unit<'a>,
+    pub tree: &'a Tree<'a>,
+    pub function: Function,
+    /// The function's own attributes, and the type that it returns.
+    pub flags: Flags,
+    pub result: Ty,
+    pub block: Block,
+    /// The instruction that is being translated.
+    pub at: Slice,
+    pub cfg: Option<Cfg>,
+    /// The label of each block whose address is taken.
+    pub labels: FxHashMap<Block, u64>,
+    /// The value and the edge of each case, from when a block's edges are made until its `switch` is.
+    pub switch_cases: FxHashMap<Block, Vec<(u128, u32)>>,
+    numbered: Vec<Local>,
+    named: FxHashMap<Cow<'a, [u8]>, Local>,
+    depth: u32,
+}
+
+#[derive(Clone, Default)]
+pub enum Local {
+    #[default]
+    Undefined,
+    Block(Block),
+    Value(Shape, Block, Values),
+}
+
+/// The type of a result. That of a vector comparison is not in the text, and so maybe not in the table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Exactly(Ty),
+    Vector(usize, Ty),
+}
+
+#[derive(Clone, Copy)]
+pub enum Name {
+    Number(usize),
+    Text(Slice),
+}
+
+impl<'a> Translator<'a> {
+    pub fn translate(unit: &Unit, global: &Global) -> Result<Function> {
+        let GlobalKind::Function { ref parameters, variadic, body: Some(body) } = global.kind else {
+            unreachable!("only definitions are translated")
+        };
+        let (text, estimate) = (unit.tree.text, body.span().len() / BYTES_PER_INSTRUCTION + 8);
+        let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
+        let mut tree = Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() };
+        grammar::BodyParser::new().parse(&mut tree, Tokens::new(text, body.span())).map_err(|error| syntax_error(error, text))?;
+
+        let flags = unit.resolve(global.attributes)?.flags;
+        let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 2 * estimate);
+        function.properties.set(Properties::VARIADIC, variadic);
+        function.properties.set(Properties::FOR_SIZE, flags.contains(Flags::FOR_SIZE));
+        function.properties.set(Properties::FRAME_POINTER, flags.contains(Flags::FRAME_POINTER));
+        function.properties.set(Properties::NO_RED_ZONE, flags.contains(Flags::NO_RED_ZONE));
+        let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
+        let (cfg, labels, switch_cases, named, depth) = Default::default();
+        let (result, block, at) = (global.ty, Block::ENTRY, global.name);
+        let mut translator = Translator { unit, tree: &tree, function, flags, result, block, at, cfg, labels, switch_cases, numbered, named, depth };
+        translator.body(parameters)?;
+        Ok(translator.function)
+    }
+
+    pub fn types(&self) -> &'a Types<'a> {
+        &self.tree.types
+    }
+
+    /// Gives a fault the position of the current instruction.
+    #[inline]
+    pub fn check<T>(&self, checked: Checked<T>) -> Result<T> {
+        self.at.locate(checked)
+    }
+
+    pub fn symbol(&self, name: Slice) -> Result<Symbol> {
+        find_symbol(self.tree, &self.unit.module, &self.unit.callees, name)
+    }
+
+    #[inline]
+    pub fn name(&self, name: Slice) -> Name {
+        let digit = |number: usize, byte: u8| byte.is_ascii_digit().then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()));
+        self.tree.bare(name).bytes().try_fold(0, digit).map_or(Name::Text(name), Name::Number)
+    }
+
+    /// Numbers are dense in what LLVM prints. One that is not is kept as text.
+    fn key(&self, name: Name) -> Cow<'a, [u8]> {
+        match name {
+            Name::Number(number) => [b"\0", &number.to_le_bytes()[..]].concat().into(),
+            Name::Text(text) => self.tree.name(text),
+        }
+    }
+
+    #[inline]
+    pub fn define(&mut self, name: Name, local: Local) -> Result<()> {
+        let place = match name {
+            Name::Number(number) if number < self.numbered.len() => &mut self.numbered[number],
+            _ => self.named.entry(self.key(name)).or_default(),
+        };
+        if !matches!(std::mem::replace(place, local), Local::Undefined) {
+            fail!(self.at.span(), "this name is defined twice");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn local(&self, name: Slice) -> &Local {
+        match self.name(name) {
+            Name::Number(number) if number < self.numbered.len() => &self.numbered[number],
+            name => self.named.get(&self.key(name)).unwrap_or(&Local::Undefined),
+        }
+    }
+
+    #[inline]
+    pub fn block_named(&self, name: Slice) -> Result<Block> {
+        match self.local(name) {
+            Local::Block(block) => Ok(*block),
+            _ => fail!(name.span(), "`{}` is not a block of this function", self.tree.slice(name)),
+        }
+    }
+
+    #[inline]
+    fn local_values(&self, operand: Operand) -> Result<&Values> {
+        let name = || self.tree.slice(operand.at);
+        let Local::Value(shape, block, values) = self.local(operand.at) else {
+            fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());
+        };
+        if *shape != Shape::Exactly(operand.ty) && *shape != self.shape_like(operand.ty, self.types().lanes(operand.ty).1) {
+            fail!(operand.at.span(), "`{}` does not have the type that this use gives it", name());
+        }
+        if *block != self.block && !self.cfg.as_ref().is_some_and(|cfg| cfg.dominates(*block, self.block)) {
+            fail!(operand.at.span(), "the definition of `{}` does not dominate this use", name());
+        }
+        Ok(values)
+    }
+
+    /// The type with as many lanes as `model`.
+    #[inline]
+    pub fn shape_like(&self, model: Ty, lane: Ty) -> Shape {
+        match self.types().composite(model) {
+            Some(&Composite::Vector(count, _)) => Shape::Vector(count as usize, lane),
+            _ => Shape::Exactly(lane),
+        }
+    }
+
+    /// An operand that must be a number or a pointer.
+    #[inline]
+    pub fn scalar(&mut self, operand: Operand) -> Result<Value> {
+        let scalar = operand.at.locate(operand.ty.scalar())?;
+        Ok(match operand.value {
+            Atom::Local => self.local_values(operand)?[0],
+            Atom::Global if operand.ty == Ty::Pointer => {
+                let symbol = self.symbol(operand.at)?;
+                self.function.symbol_address(symbol)
+            }
+            Atom::Constant(index) => self.composed_constant(operand, &self.tree.constants[index as usize])?[0],
+            _ => self.constant(scalar.ty, self.tree.literal(operand)?),
+        })
+    }
+
+    /// An operand that must have the given type.
+    pub fn scalar_of(&mut self, operand: Operand, ty: Ty) -> Result<Value> {
+        if operand.ty != ty {
+            fail!(operand.at.span(), "this operand must be {}", if ty == Ty::Pointer { "a pointer" } else { "of another type" });
+        }
+        self.scalar(operand)
+    }
+
+    #[inline]
+    pub fn values(&mut self, operand: Operand) -> Result<Values> {
+        match operand.value {
+            _ if !matches!(operand.ty, Ty::Composite(_)) => Ok(smallvec![self.scalar(operand)?]),
+            Atom::Local => self.local_values(operand).cloned(),
+            _ => self.composite_constant(operand),
+        }
+    }
+
+    fn composite_constant(&mut self, operand: Operand) -> Result<Values> {
+        let parts = operand.at.locate(self.types().parts(operand.ty, false))?;
+        match operand.value {
+            Atom::Zero => Ok(parts.iter().map(|(_, scalar)| self.constant(scalar.ty, 0)).collect()),
+            Atom::Bytes => {
+                let bytes = self.tree.string(operand)?;
+                Ok(bytes.iter().map(|&byte| self.constant(Type::I8, byte.into())).collect())
+            }
+            Atom::Constant(index) => self.composed_constant(operand, &self.tree.constants[index as usize]),
+            _ => fail!(operand.at.span(), "expected a constant of the type before it"),
+        }
+    }
+
+    fn composed_constant(&mut self, operand: Operand, constant: &Constant) -> Result<Values> {
+        self.depth += 1;
+        let values = match constant {
+            Constant::Expression(expression) if self.depth < MAX_DEPTH => match self.instruction(expression)? {
+                (shape, values) if shape == self.shape_like(operand.ty, self.types().lanes(operand.ty).1) => values,
+                (shape, values) if shape == Shape::Exactly(operand.ty) => values,
+                _ => fail!(operand.at.span(), "this constant does not have the type before it"),
+            },
+            Constant::BlockAddress { block, .. } if operand.ty == Ty::Pointer => {
+                smallvec![self.function.leaf(Op::Label, Type::I64, self.labels[&self.block_named(*block)?])]
+            }
+            _ => {
+                let mut values = Values::new();
+                for (_, member) in self.tree.members(operand, self.depth)? {
+                    values.extend(self.values(member)?);
+                }
+                values
+            }
+        };
+        self.depth -= 1;
+        Ok(values)
+    }
+
+    #[inline]
+    pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        if ty != Type::I128 {
+            return self.function.constant(ty, bits as u64);
+        }
+        let halves = [bits, bits >> 64].map(|half| self.function.constant(Type::I64, half as u64));
+        self.emit(Op::Pair, ty, &halves)
+    }
+
+    #[inline]
+    pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.function.append(self.block, op, ty, operands)
+    }
+
+    /// `op(value, bits)` at the type of `value`.
+    pub fn emit_with(&mut self, op: Op, value: Value, bits: u128) -> Value {
+        let ty = self.function[value].ty;
+        let constant = self.constant(ty, bits);
+        self.emit(op, if op.info().results()[0].like == 0 { ty } else { Type::I1 }, &[value, constant])
+    }
+
+    /// Applies `compute` to the first lanes of the operands, then to the second lanes, and so on.
+    #[inline]
+    pub fn each_lane(&mut self, operands: &[Operand], mut compute: impl FnMut(&mut Self, &[Value]) -> Result<Value>) -> Result<Values> {
+        let mut lane: SmallVec<[Value; 4]> = SmallVec::new();
+        if operands.iter().all(|operand| !matches!(operand.ty, Ty::Composite(_))) {
+            for &operand in operands {
+                lane.push(self.scalar(operand)?);
+            }
+            return Ok(smallvec![compute(self, &lane)?]);
+        }
+        let all = operands.iter().map(|&operand| self.values(operand)).collect::<Result<Vec<_>>>()?;
+        let count = all[all.len() - 1].len().max(all[0].len());
+        let is_scalar = |operand: &Operand| !matches!(operand.ty, Ty::Composite(_));
+        if all.iter().zip(operands).any(|(values, operand)| values.len() != count && !is_scalar(operand)) {
+            fail!(self.at.span(), "the operands have different numbers of lanes");
+        }
+        let one = |index: usize| {
+            lane = all.iter().map(|values| values[index.min(values.len() - 1)]).collect();
+            compute(self, &lane)
+        };
+        (0..count).map(one).collect()
+    }
+
+    /// The scalar of a type's lanes.
+    #[inline]
+    pub fn lane(&self, ty: Ty) -> Result<Scalar> {
+        self.check(self.types().lanes(ty).1.scalar())
+    }
+
+    /// Translates anything but a phi or a terminator.
+    #[inline]
+    pub fn instruction(&mut self, instruction: &Instruction) -> Result<(Shape, Values)> {
+        let (operands, &Instruction { ty, flags, .. }) = (self.tree.operands_of(instruction), instruction);
+        let same = |values| (Shape::Exactly(ty), values);
+        Ok(match instruction.opcode {
+            Opcode::Arithmetic(op) => same(self.arithmetic(op, operands, flags)?),
+            Opcode::Compare(op) => (self.shape_like(ty, Ty::Integer(1)), self.arithmetic(op, operands, flags)?),
+            Opcode::Decided(holds) => {
+                (self.shape_like(ty, Ty::Integer(1)), self.each_lane(operands, |this, _| Ok(this.constant(Type::I1, holds.into())))?)
+            }
+            Opcode::Cast(Op::Bitcast) => same(self.bitcast(operands[0], ty)?),
+            Opcode::Cast(op) => same(self.cast(op, operands[0], ty, flags)?),
+            Opcode::Select => same(self.select(operands)?),
+            Opcode::Freeze => same(self.values(operands[0])?),
+            Opcode::Alloca { alignment } => (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?]),
+            Opcode::Load => same(self.load(ty, operands[0], flags)?),
+            Opcode::Store => (Shape::Exactly(Ty::Void), self.store(operands[0], operands[1], flags).map(|()| Values::new())?),
+            Opcode::Fence => {
+                self.emit(Op::Fence, Type::Void, &[]);
+                same(Values::new())
+            }
+            Opcode::GetElementPtr => self.element_address(instruction)?,
+            Opcode::ExtractValue => self.extract_value(operands)?,
+            Opcode::InsertValue => same(self.insert_value(operands)?),
+            Opcode::ExtractElement => (Shape::Exactly(self.types().lanes(ty).1), smallvec![self.extract_element(operands)?]),
+            Opcode::InsertElement => same(self.insert_element(operands)?),
+            Opcode::ShuffleVector => (self.shape_like(operands[2].ty, self.types().lanes(ty).1), self.shuffle(operands)?),
+            Opcode::Call { attributes, variadic } => same(self.call(ty, operands, &self.tree.attributes[attributes as usize..], variadic)?),
+            _ => fail!(self.at.span(), "a phi stands at the start of its block"),
+        })
+    }
+}

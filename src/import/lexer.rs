@@ -1,0 +1,233 @@
+//! The tokens of LLVM's text.
+//!
+//! Common runs such as `%x =`, `, align 8` and `, !tbaa !3` are one token each, which keeps the grammar LR(1) and the
+//! parser's work small. A function's body is one token too, until its own turn comes.
+
+use logos::{Lexer, Logos};
+
+use super::support::{self, Category, Flags};
+use super::types::{Float, Ty};
+use crate::dsl::diagnostic::{Diagnostic, Result, Span, fail};
+use crate::ir::Op;
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq)]
+#[logos(skip r"[ \t\r\n\u{feff}]+")]
+#[logos(skip(r"(;|#dbg_)[^\n]*", allow_greedy = true))]
+#[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
+#[rustfmt::skip]
+pub enum Token {
+    #[regex(r"%(?&name)")] Local,
+    #[regex(r"%(?&name)[ \t]*=")] LocalDefinition,
+    #[regex(r"@(?&name)")] Global,
+    #[regex(r"@(?&name)[ \t]*=")] GlobalDefinition,
+    #[regex(r"(?&name):")] Label,
+    #[regex(r"#[0-9]+")] Group,
+    #[regex(r"-?[0-9]+")] Integer,
+    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLHR]?[0-9a-fA-F]+")] Real,
+    #[regex(r#""[^"]*""#)] Text,
+    #[regex(r#"c"[^"]*""#)] Bytes,
+    #[regex(r"![-a-zA-Z$._0-9]*", with_brackets)] Metadata,
+    #[regex(r"![-a-zA-Z$._0-9]+[ \t]*=", with_line)] MetadataDefinition,
+    #[regex(r",[ \t]*![a-zA-Z][-a-zA-Z$._0-9]*[ \t]+![0-9]*", with_brackets)] Attachment,
+    #[regex(r",[ \t]*align[ \t]+[0-9]+")] Alignment,
+    #[regex(r"\$(?&name)")] Comdat,
+
+    /// The stream fills in what the table says of the word.
+    #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*", |lexer| { with_brackets(lexer); Flags::empty() })]
+    #[regex("inbounds|nuw", |_| Flags::empty(), priority = 20)]
+    Word(Flags),
+
+    #[regex(r"i[1-9][0-9]{0,6}", |lexer| lexer.slice()[1..].parse().ok().map(Ty::Integer))]
+    #[token("ptr", |_| Ty::Pointer)]
+    #[token("half", |_| Ty::Float(Float::Half))]
+    #[token("bfloat", |_| Ty::Float(Float::Brain))]
+    #[token("float", |_| Ty::Float(Float::Single))]
+    #[token("double", |_| Ty::Float(Float::Double))]
+    #[token("x86_fp80", |_| Ty::Float(Float::Extended))]
+    #[token("fp128", |_| Ty::Float(Float::Quad))]
+    #[token("label", |_| Ty::Label)]
+    Type(Ty),
+
+    #[token("add", |_| Op::Add)] #[token("sub", |_| Op::Sub)] #[token("mul", |_| Op::Mul)]
+    #[token("udiv", |_| Op::Udiv)] #[token("sdiv", |_| Op::Sdiv)] #[token("urem", |_| Op::Urem)]
+    #[token("srem", |_| Op::Srem)] #[token("shl", |_| Op::Shl)] #[token("lshr", |_| Op::Lshr)]
+    #[token("ashr", |_| Op::Ashr)] #[token("and", |_| Op::And)] #[token("or", |_| Op::Or)] #[token("xor", |_| Op::Xor)]
+    #[token("fadd", |_| Op::Fadd)] #[token("fsub", |_| Op::Fsub)] #[token("fmul", |_| Op::Fmul)]
+    #[token("fdiv", |_| Op::Fdiv)] #[token("frem", |_| Op::Frem)]
+    Binary(Op),
+
+    // A pointer is an i64, so a cast to or from one resizes like `anyext`.
+    #[token("trunc", |_| Op::Trunc)] #[token("zext", |_| Op::Zext)] #[token("sext", |_| Op::Sext)]
+    #[token("fptrunc", |_| Op::Fptrunc)] #[token("fpext", |_| Op::Fpext)] #[token("fptoui", |_| Op::Fptoui)]
+    #[token("fptosi", |_| Op::Fptosi)] #[token("uitofp", |_| Op::Uitofp)] #[token("sitofp", |_| Op::Sitofp)]
+    #[token("bitcast", |_| Op::Bitcast)] #[regex("ptrtoint|ptrtoaddr|inttoptr", |_| Op::Anyext)]
+    Cast(Op),
+
+    #[token("eq", |_| Op::Eq)] #[token("ne", |_| Op::Ne)]
+    #[token("slt", |_| Op::Slt)] #[token("sle", |_| Op::Sle)]
+    #[token("sgt", |_| Op::Sgt)] #[token("sge", |_| Op::Sge)]
+    #[token("ult", |_| Op::Ult)] #[token("ule", |_| Op::Ule)]
+    #[token("ugt", |_| Op::Ugt)] #[token("uge", |_| Op::Uge)]
+    #[token("oeq", |_| Op::Foeq)] #[token("one", |_| Op::Fone)]
+    #[token("olt", |_| Op::Folt)] #[token("ole", |_| Op::Fole)]
+    #[token("ogt", |_| Op::Fogt)] #[token("oge", |_| Op::Foge)]
+    #[token("ord", |_| Op::Ford)] #[token("uno", |_| Op::Funo)]
+    #[token("ueq", |_| Op::Fueq)] #[token("une", |_| Op::Fune)]
+    Predicate(Op),
+
+    #[token("true", |_| true)] #[token("false", |_| false)] Truth(bool),
+    #[regex("null|undef|poison|zeroinitializer")] Zero,
+    #[token("tail", |_| Flags::TAIL)] #[token("notail", |_| Flags::empty())] Tail(Flags),
+    #[token("byval", |_| Flags::BY_VALUE)] #[token("sret", |_| Flags::RESULT)] #[token("elementtype", |_| Flags::empty())]
+    TypedAttribute(Flags),
+    #[token("global", |_| false)] #[token("constant", |_| true)] Variable(bool),
+
+    #[token("define")] Define, #[token("declare")] Declare, #[token("alias")] Alias, #[token("type")] TypeKeyword,
+    #[token("opaque")] Opaque, #[token("attributes")] Attributes, #[token("target")] Target, #[token("triple")] Triple,
+    #[token("datalayout")] DataLayout, #[token("source_filename")] SourceFilename, #[token("section")] Section,
+    #[token("align")] Align, #[token("void")] Void, #[token("metadata")] MetadataKeyword, #[token("to")] To,
+    #[token("x", priority = 10)] Times, #[token("asm")] Asm, #[token("blockaddress")] BlockAddress, #[token("splat")] Splat,
+
+    #[token("ret")] Ret, #[token("br")] Br, #[token("switch")] Switch, #[token("indirectbr")] IndirectBr,
+    #[token("unreachable")] Unreachable, #[token("fneg")] Fneg, #[token("icmp")] Icmp, #[token("fcmp")] Fcmp,
+    #[token("phi")] Phi, #[token("select")] Select, #[token("freeze")] Freeze, #[token("call")] Call,
+    #[token("alloca")] Alloca, #[token("load")] Load, #[token("store")] Store, #[token("fence")] Fence,
+    #[token("getelementptr")] GetElementPtr, #[token("extractvalue")] ExtractValue, #[token("insertvalue")] InsertValue,
+    #[token("extractelement")] ExtractElement, #[token("insertelement")] InsertElement,
+    #[token("shufflevector")] ShuffleVector,
+
+    #[token("(")] Open, #[token(")")] Close, #[token("[")] OpenBracket, #[token("]")] CloseBracket,
+    #[token("{")] OpenBrace, #[token("}")] CloseBrace, #[token("<")] OpenAngle, #[token(">")] CloseAngle,
+    #[token("<{")] OpenPacked, #[token("}>")] ClosePacked, #[token(",")] Comma, #[token("=")] Equals,
+    #[token("...")] Ellipsis, #[token("*")] Star,
+
+    /// A function's body, braces included.
+    Body,
+}
+
+/// Takes in a bracketed group that follows at once, as in `range(i32 0, 2)` or `!{!1}`.
+#[inline]
+fn with_brackets(lexer: &mut Lexer<Token>) {
+    if let [b'(' | b'{', ..] = lexer.remainder().as_bytes() {
+        lexer.bump(balanced_length(lexer.remainder(), 0, false));
+    }
+}
+
+fn with_line(lexer: &mut Lexer<Token>) {
+    lexer.bump(balanced_length(lexer.remainder(), 0, true));
+}
+
+/// The length up to where `depth` brackets and all that open later are closed, or then up to the end of the line.
+fn balanced_length(text: &str, mut depth: usize, whole_line: bool) -> usize {
+    let (mut quoted, mut comment) = (false, false);
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'\n' if whole_line && depth == 0 => return index,
+            b'\n' => comment = false,
+            _ if comment => {}
+            b'"' => quoted = !quoted,
+            _ if quoted => {}
+            b';' => comment = true,
+            b'(' | b'{' => depth += 1,
+            b')' | b'}' if depth <= 1 && !whole_line => return index + 1,
+            b')' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+/// The length of a body after its opening brace. Only lines with a brace are looked at closely.
+fn body_length(text: &str) -> usize {
+    let mut start = 0;
+    while let Some(offset) = memchr::memchr2(b'{', b'}', &text.as_bytes()[start..]) {
+        let line = memchr::memrchr(b'\n', &text.as_bytes()[start..start + offset]).map_or(start, |newline| start + newline);
+        let end = memchr::memchr(b'\n', &text.as_bytes()[start + offset..]).map_or(text.len(), |length| start + offset + length);
+        // With the newline, a line that does not close the body is taken whole.
+        let with_newline = &text[line..text.len().min(end + 1)];
+        let length = balanced_length(with_newline, 1, false);
+        if length < with_newline.len() || end == text.len() {
+            return line + length;
+        }
+        start = end;
+    }
+    text.len()
+}
+
+/// The tokens of one range of the text, as the parser wants them.
+pub struct Tokens<'text> {
+    lexer: Lexer<'text, Token>,
+    /// Within a `define`: whether its name has been seen, and how many parentheses are open.
+    heading: Option<(bool, u32)>,
+}
+
+impl<'text> Tokens<'text> {
+    pub fn new(text: &'text str, range: Span) -> Self {
+        let mut lexer = Token::lexer(&text[..range.end]);
+        lexer.bump(range.start);
+        Tokens { lexer, heading: None }
+    }
+
+    fn follow_heading(&mut self, token: Token) -> Token {
+        match (token, &mut self.heading) {
+            (Token::Global, Some((named, _))) => *named = true,
+            (Token::Open, Some((_, depth))) => *depth += 1,
+            (Token::Close, Some((_, depth))) => *depth = depth.saturating_sub(1),
+            (Token::OpenBrace, Some((true, 0))) => {
+                self.heading = None;
+                self.lexer.bump(body_length(self.lexer.remainder()));
+                return Token::Body;
+            }
+            _ => {}
+        }
+        token
+    }
+
+    /// Whether the parser needs this attachment. The others are hints, apart from the marks of cells.
+    fn wants_attachment(&self) -> Result<bool> {
+        let name = self.lexer.slice().split_once('!').map_or("", |(_, name)| name);
+        if name.starts_with("cell.") {
+            fail!(self.lexer.span(), "`!{}` is not supported", name.split_whitespace().next().unwrap_or(name));
+        }
+        Ok(name.strip_prefix("prof").is_some_and(|rest| rest.starts_with([' ', '\t'])))
+    }
+
+    #[cold]
+    fn refuse(&self, token: Option<Token>) -> Diagnostic {
+        let message = match token {
+            Some(Token::Comdat) => "the property of a global `comdat` is not supported",
+            Some(_) => "typed pointers are not supported; convert the file with `opt -S`",
+            None => "syntax error: this is not a token of LLVM IR",
+        };
+        Diagnostic::new(self.lexer.span(), message)
+    }
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = Result<(usize, Token, usize)>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let token = loop {
+            break match self.lexer.next()? {
+                Ok(Token::Attachment) => match self.wants_attachment() {
+                    Ok(false) => continue,
+                    wanted => wanted.map(|_| Token::Attachment),
+                },
+                Ok(Token::Word(_)) => {
+                    let word = self.lexer.slice();
+                    let name = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
+                    support::check(Category::Word, &[name], self.lexer.span()).map(Token::Word)
+                }
+                Ok(Token::Define) => {
+                    self.heading = Some((false, 0));
+                    Ok(Token::Define)
+                }
+                token @ (Err(()) | Ok(Token::Comdat | Token::Star)) => Err(self.refuse(token.ok())),
+                Ok(token) if self.heading.is_some() => Ok(self.follow_heading(token)),
+                Ok(token) => Ok(token),
+            };
+        };
+        Some(token.map(|token| (self.lexer.span().start, token, self.lexer.span().end)))
+    }
+}

@@ -1,0 +1,31 @@
+//! LLVM IR text to the native IR.
+//!
+//! [`Unit::parse`] reads everything outside the functions' bodies, and only finds where each body ends.
+//! [`Unit::function`] then takes one body from text to IR, on any thread. Aggregates and vectors become their
+//! elements, and an integer of an odd width lives zero-extended in the next type up. The result is in SSA form and
+//! well typed; `support.rs` decides what is refused. The cost is linear in the text.
+//!
+//! ```
+//! use ocellus::{import::Unit, ir::Arch};
+//!
+//! let unit = Unit::parse("define i24 @next(i24 %x) { %y = add i24 %x, 1  ret i24 %y }", Arch::X8664).unwrap();
+//! assert_eq!(unit.function(0).unwrap().blocks.len(), 1);
+//! ```
+
+mod aggregate;
+mod call;
+mod control;
+mod data;
+mod function;
+mod intrinsic;
+mod lexer;
+mod memory;
+mod module;
+mod scalar;
+mod support;
+mod syntax;
+mod types;
+
+pub use module::Unit;
+
+lalrpop_util::lalrpop_mod!(#[allow(clippy::all)] grammar, "/llvm.rs");

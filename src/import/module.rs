@@ -1,0 +1,171 @@
+//! The first pass: symbols, data, attribute groups and metadata, and where each function's body is.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use super::data::DataBuilder;
+use super::function::Translator;
+use super::grammar;
+use super::intrinsic::Intrinsic;
+use super::lexer::Tokens;
+use super::support::{self, Category, Flags};
+use super::syntax::{Attributes, Global, GlobalKind, Slice, Tree};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::{syntax_error, unescape};
+use crate::ir::{Arch, Function, Linkage, Module, Symbol, SymbolData, Visibility};
+
+/// A module whose functions are still text.
+pub struct Unit<'text> {
+    pub module: Module,
+    pub(super) tree: Tree<'text>,
+    /// The indices among the globals of the functions to compile.
+    definitions: Vec<usize>,
+    pub(super) callees: SecondaryMap<Symbol, Callee>,
+    /// The blocks of each function whose addresses stand in data.
+    pub(super) labels: FxHashMap<Symbol, Vec<(Slice, Symbol)>>,
+    groups: FxHashMap<&'text str, Attributes>,
+    metadata: FxHashMap<&'text str, Slice>,
+}
+
+/// What a call needs to know of a symbol.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Callee {
+    pub declared: bool,
+    pub flags: Flags,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+impl<'text> Unit<'text> {
+    /// `arch` applies unless the text has a target triple.
+    pub fn parse(text: &'text str, arch: Arch) -> Result<Unit<'text>> {
+        if u32::try_from(text.len()).is_err() {
+            fail!(0..0, "a file of 4 GiB or more is not supported");
+        }
+        let mut tree = Tree { text, ..Tree::default() };
+        let tokens = Tokens::new(text, 0..text.len());
+        grammar::ModuleParser::new().parse(&mut tree, tokens).map_err(|error| syntax_error(error, text))?;
+        let definition = |&line: &Slice| {
+            let name = tree.slice(line).split('=').next().unwrap_or_default();
+            (name.trim_end(), Slice { start: line.start + name.len() as u32 + 1, ..line })
+        };
+        let mut unit = Unit {
+            module: Module::new(target(&tree)?.unwrap_or(arch)),
+            definitions: Vec::new(),
+            callees: SecondaryMap::new(),
+            labels: FxHashMap::default(),
+            groups: tree.groups.iter().map(|&(name, attributes)| (tree.slice(name), attributes)).collect(),
+            metadata: tree.metadata.iter().map(definition).collect(),
+            tree,
+        };
+        unit.check_module_flags()?;
+        (0..unit.tree.globals.len()).try_for_each(|index| unit.declare(index))?;
+        let mut builder = DataBuilder { tree: &unit.tree, module: &mut unit.module, callees: &unit.callees, labels: &mut unit.labels };
+        builder.define_all()?;
+        Ok(unit)
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// Where in the text a function's name stands.
+    pub fn position(&self, index: usize) -> usize {
+        self.tree.globals[self.definitions[index]].name.start as usize
+    }
+
+    pub fn function(&self, index: usize) -> Result<Function> {
+        Translator::translate(self, &self.tree.globals[self.definitions[index]])
+    }
+
+    /// The attributes together with those of their group.
+    pub(super) fn resolve(&self, attributes: Attributes) -> Result<Attributes> {
+        if attributes.group.end == 0 {
+            return Ok(attributes);
+        }
+        match self.groups.get(self.tree.slice(attributes.group)) {
+            Some(&group) => attributes.and(group),
+            None => fail!(attributes.group.span(), "this attribute group is not defined"),
+        }
+    }
+
+    /// The items of a metadata node that holds no others inline, given as `!3` or as `!{...}`.
+    pub(super) fn metadata_items(&self, node: &'text str) -> impl Iterator<Item = &'text str> {
+        let node = self.metadata.get(node).map_or(node, |&line| self.tree.slice(line));
+        let items = node.split_once('{').and_then(|(_, rest)| rest.split_once('}')).map_or("", |(items, _)| items);
+        items.split(',').map(str::trim)
+    }
+
+    fn check_module_flags(&self) -> Result<()> {
+        for node in self.metadata_items("!llvm.module.flags") {
+            if let (&[_, name, value], Some(line)) = (self.metadata_items(node).collect::<Vec<_>>().as_slice(), self.metadata.get(node)) {
+                let (name, value) = (name.trim_matches(['!', '"']), value.rsplit(' ').next().unwrap_or_default());
+                support::check(Category::ModuleFlag, &[&format!("{name}={value}"), name], line.span())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn declare(&mut self, index: usize) -> Result<()> {
+        let global = &self.tree.globals[index];
+        let name = self.tree.name(global.name);
+        if name.contains(&0) {
+            fail!(global.name.span(), "a symbol's name cannot hold a zero byte");
+        }
+        let symbol = self.module.intern(&name);
+        let attributes = self.resolve(global.attributes)?;
+        if self.callees[symbol].declared {
+            fail!(global.name.span(), "`@{}` is declared twice", self.tree.bare(global.name));
+        }
+        let intrinsic = self.tree.bare(global.name).strip_prefix("llvm.").map(|name| Intrinsic::named(name, &mut self.module));
+        self.callees[symbol] = Callee { declared: true, flags: attributes.flags, intrinsic };
+        self.module[symbol] = self.symbol_data(global, attributes)?;
+        if matches!(global.kind, GlobalKind::Function { .. }) && global.is_definition() {
+            self.definitions.push(index);
+        }
+        Ok(())
+    }
+
+    fn symbol_data(&self, global: &Global, attributes: Attributes) -> Result<SymbolData> {
+        let first = |choices: &[Flags]| choices.iter().position(|&flag| attributes.flags.contains(flag)).unwrap_or(choices.len());
+        let linkage = [Linkage::Private, Linkage::Internal, Linkage::Weak, Linkage::Common, Linkage::External]
+            [first(&[Flags::PRIVATE, Flags::INTERNAL, Flags::WEAK, Flags::COMMON])];
+        let visibility = [Visibility::Hidden, Visibility::Protected, Visibility::Default][first(&[Flags::HIDDEN, Flags::PROTECTED])];
+        let local = Flags::PRIVATE | Flags::INTERNAL | Flags::HIDDEN | Flags::PROTECTED | Flags::DSO_LOCAL;
+        let may_be_null = linkage == Linkage::Weak && !global.is_definition();
+        let alignment = match global.kind {
+            GlobalKind::Variable { .. } if attributes.alignment == 0 && global.is_definition() => {
+                global.name.locate(self.tree.types.alignment(global.ty))?
+            }
+            _ => attributes.alignment.into(),
+        };
+        let section = Some(self.tree.slice(attributes.section)).filter(|name| name.len() > 2).map(|name| unescape(name).into());
+        Ok(SymbolData { linkage, visibility, near: attributes.flags.intersects(local) && !may_be_null, alignment, section })
+    }
+}
+
+impl Global {
+    pub(super) fn is_definition(&self) -> bool {
+        let has_content = match self.kind {
+            GlobalKind::Variable { initialiser, .. } => initialiser.is_some(),
+            GlobalKind::Function { body, .. } => body.is_some(),
+            GlobalKind::Alias(_) => true,
+        };
+        has_content && !self.attributes.flags.contains(Flags::DEFINED_ELSEWHERE)
+    }
+}
+
+fn target(tree: &Tree) -> Result<Option<Arch>> {
+    if let Some(layout) = tree.data_layout {
+        let differs = |entry: &str| entry == "E" || entry.starts_with("p:") && !entry.starts_with("p:64");
+        if tree.quoted(layout).split('-').any(differs) {
+            fail!(layout.span(), "this data layout is not supported; it must be little-endian with 64-bit pointers");
+        }
+    }
+    let Some(triple) = tree.triple else { return Ok(None) };
+    let text = tree.quoted(triple);
+    let arch = text.split('-').next().and_then(Arch::named).filter(|_| text.contains("-linux") && !text.ends_with("32"));
+    if arch.is_none() {
+        fail!(triple.span(), "the target `{text}` is not supported; make the IR with `--target=x86_64-linux-gnu`");
+    }
+    Ok(arch)
+}

@@ -1,0 +1,397 @@
+//! One function: its values, blocks and frame.
+
+use std::ops::{Index, IndexMut, Range};
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::{Op, Register, Symbol, Traits, Type, evaluate};
+
+/// An instruction, which is also its first result; or a further result, a block parameter or a leaf.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(u32);
+entity_impl!(Slot, "$");
+
+impl Block {
+    /// It has no predecessors, and its parameters are the function's.
+    pub const ENTRY: Block = Block(0);
+}
+
+impl Slot {
+    /// The arguments that the caller put on the stack.
+    pub const INCOMING: Slot = Slot(0);
+    /// Where calls take their stack arguments from.
+    pub const OUTGOING: Slot = Slot(1);
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub symbol: Symbol,
+    pub properties: Properties,
+    /// How each parameter of the entry block arrives.
+    pub parameters: Vec<Passing>,
+    pub nodes: PrimaryMap<Value, Node>,
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub slots: PrimaryMap<Slot, SlotData>,
+    /// The cases of each `switch`; its first edge is the default.
+    pub cases: Vec<Vec<Case>>,
+    /// The blocks of each jump table, which holds their 32-bit distances from its own start.
+    pub tables: Vec<Vec<Block>>,
+    pub labels: Vec<Label>,
+    passings: Vec<Passing>,
+    lists: Vec<Value>,
+    leaves: FxHashMap<(Op, Type, u64), Value>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub op: Op,
+    pub ty: Type,
+    pub marks: Marks,
+    pub block: Block,
+    pub operands: List,
+    /// A constant's bits, the number of another leaf or of a result, an alias's value, or an index into a side table.
+    pub payload: u64,
+    pub next_result: PackedOption<Value>,
+    /// Kept by `analysis::uses` and the rewriter; stale elsewhere.
+    pub uses: u32,
+}
+
+/// A run of values in the function's pool.
+#[derive(Clone, Copy, Default)]
+pub struct List {
+    start: u32,
+    end: u32,
+}
+
+impl List {
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct BlockData {
+    pub parameters: Vec<Value>,
+    /// The last is the terminator.
+    pub instructions: Vec<Value>,
+    pub edges: SmallVec<[Edge; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub target: Block,
+    pub arguments: List,
+    /// Relative to the block's other edges; all zero where nothing is known.
+    pub weight: u32,
+}
+
+impl Edge {
+    pub fn to(target: Block) -> Edge {
+        Edge { target, arguments: List::default(), weight: 0 }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SlotData {
+    pub size: u64,
+    pub alignment: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub value: u64,
+    pub edge: u32,
+}
+
+/// An address in the code.
+#[derive(Clone, Copy)]
+pub struct Label {
+    /// Its only predecessor is a `jump_to`, so code for that edge can go at its start. Without a block, label `n` is
+    /// `n` bytes into the function, and cannot be jumped to.
+    pub block: Option<Block>,
+    /// The name by which data refers to it.
+    pub symbol: Option<Symbol>,
+}
+
+/// How a value is passed to a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Plain,
+    /// The low half of an i128; the next value is the high half.
+    Half,
+    /// The address of memory of which the callee gets its own copy.
+    Copy { size: u32, alignment: u16 },
+    /// The address at which the callee puts its result.
+    Result,
+    /// After lowering, the only kind that is left.
+    Register(Register),
+}
+
+bitflags::bitflags! {
+    /// Promises and hints on one instruction, outside its identity.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Marks: u8 {
+        const NSW = 1;
+        const NUW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        /// A call that does not use this frame, and whose results need no conversion to be returned.
+        const TAIL = 1 << 5;
+        const VARIADIC = 1 << 6;
+        const COLD = 1 << 7;
+    }
+
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Properties: u8 {
+        const VARIADIC = 1;
+        const FOR_SIZE = 1 << 1;
+        const FRAME_POINTER = 1 << 2;
+        const NO_RED_ZONE = 1 << 3;
+        /// Calls a function that returns twice, so no two values may share a place in the frame.
+        const CALLS_SETJMP = 1 << 4;
+        /// Moves the stack pointer in its body.
+        const DYNAMIC_STACK = 1 << 5;
+    }
+}
+
+impl Function {
+    /// A function with an empty entry block. `capacity` is a guess at the number of values.
+    pub fn new(symbol: Symbol, capacity: usize) -> Function {
+        let argument_area = SlotData { size: 0, alignment: 16 };
+        Function {
+            symbol,
+            properties: Properties::empty(),
+            parameters: Vec::new(),
+            nodes: PrimaryMap::with_capacity(capacity),
+            blocks: [BlockData::default()].into_iter().collect(),
+            slots: [argument_area; 2].into_iter().collect(),
+            cases: Vec::new(),
+            tables: Vec::new(),
+            labels: Vec::new(),
+            passings: Vec::new(),
+            lists: Vec::with_capacity(2 * capacity),
+            leaves: FxHashMap::with_capacity_and_hasher(capacity / 16, Default::default()),
+        }
+    }
+
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        &self[self[value].operands]
+    }
+
+    /// The bits of a constant.
+    #[inline]
+    pub fn bits(&self, value: Value) -> Option<u64> {
+        (self[value].op == Op::Const).then_some(self[value].payload)
+    }
+
+    pub fn keeps_frame_pointer(&self) -> bool {
+        self.properties.intersects(Properties::FRAME_POINTER | Properties::DYNAMIC_STACK)
+    }
+
+    pub fn terminator(&self, block: Block) -> Value {
+        *self[block].instructions.last().expect("a block ends in a terminator")
+    }
+
+    /// The results that exist as values, each with its number. A void instruction has none.
+    pub fn results(&self, instruction: Value) -> impl Iterator<Item = (usize, Value)> {
+        let first = (self[instruction].ty != Type::Void).then_some(instruction);
+        let number = |value: Value| if self[value].op == Op::Result { self[value].payload as usize } else { 0 };
+        std::iter::successors(first, |&value| self[value].next_result.expand()).map(move |value| (number(value), value))
+    }
+
+    /// How a call passes each operand after the callee, or a `return` each of its operands.
+    pub fn passings(&self, instruction: Value) -> &[Passing] {
+        let count = self[instruction].operands.len() - usize::from(self[instruction].op != Op::Return);
+        &self.passings[self[instruction].payload as usize..][..count]
+    }
+
+    pub fn set_passings(&mut self, instruction: Value, passings: impl IntoIterator<Item = Passing>) {
+        self[instruction].payload = self.passings.len() as u64;
+        self.passings.extend(passings);
+    }
+
+    #[inline]
+    pub fn list(&mut self, values: &[Value]) -> List {
+        let start = self.lists.len() as u32;
+        // Lists are short, and a loop beats a call to `memcpy`.
+        values.iter().for_each(|&value| self.lists.push(value));
+        List { start, end: self.lists.len() as u32 }
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn add_parameter(&mut self, block: Block, ty: Type) -> Value {
+        let value = self.add(block, Op::Param, ty, &[]);
+        self[block].parameters.push(value);
+        value
+    }
+
+    /// Makes an instruction without putting it among the block's instructions.
+    #[inline]
+    pub fn add(&mut self, block: Block, op: Op, ty: Type, operands: &[Value]) -> Value {
+        let operands = self.list(operands);
+        self.nodes.push(Node { op, ty, marks: Marks::empty(), block, operands, payload: 0, next_result: None.into(), uses: 0 })
+    }
+
+    /// Puts an instruction at the end of a block, or gives its result if that is a constant.
+    #[inline]
+    pub fn append(&mut self, block: Block, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.fold(op, ty, operands).unwrap_or_else(|| {
+            let value = self.add(block, op, ty, operands);
+            self[block].instructions.push(value);
+            value
+        })
+    }
+
+    #[inline]
+    pub fn fold(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        if operands.is_empty() || operands.iter().any(|&operand| self[operand].op != Op::Const) {
+            return None;
+        }
+        let bits = evaluate::fold(op, ty, operands.iter().map(|&operand| (self[operand].ty, self[operand].payload)))?;
+        Some(self.constant(ty, bits))
+    }
+
+    /// A result of an instruction other than the first. It is made on first request.
+    pub fn result(&mut self, instruction: Value, number: usize, ty: Type) -> Value {
+        let mut last = instruction;
+        while let Some(next) = self[last].next_result.expand() {
+            if self[next].payload == number as u64 {
+                return next;
+            }
+            last = next;
+        }
+        let value = self.add(self[instruction].block, Op::Result, ty, &[instruction]);
+        self[value].payload = number as u64;
+        self[last].next_result = value.into();
+        value
+    }
+
+    /// Equal leaves are the same value.
+    pub fn leaf(&mut self, op: Op, ty: Type, payload: u64) -> Value {
+        let next = self.nodes.next_key();
+        let value = *self.leaves.entry((op, ty, payload)).or_insert(next);
+        if value == next {
+            self.add(Block::ENTRY, op, ty, &[]);
+            self[value].payload = payload;
+        }
+        value
+    }
+
+    pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.leaf(Op::Const, ty, bits & ty.mask() as u64)
+    }
+
+    pub fn symbol_address(&mut self, symbol: Symbol) -> Value {
+        self.leaf(Op::Symbol, Type::I64, symbol.as_u32().into())
+    }
+
+    pub fn slot_address(&mut self, slot: Slot) -> Value {
+        self.leaf(Op::Slot, Type::I64, slot.as_u32().into())
+    }
+
+    /// Appends `address + offset`.
+    pub fn offset(&mut self, block: Block, address: Value, offset: i64) -> Value {
+        if offset == 0 {
+            return address;
+        }
+        let offset = self.constant(Type::I64, offset as u64);
+        self.append(block, Op::Add, Type::I64, &[address, offset])
+    }
+
+    /// Appends the address that a table of 32-bit distances from its own start holds at `offset`.
+    pub fn load_relative(&mut self, block: Block, table: Value, offset: Value) -> Value {
+        let entry = self.append(block, Op::Add, Type::I64, &[table, offset]);
+        let distance = self.append(block, Op::Load, Type::I32, &[entry]);
+        let distance = self.append(block, Op::Sext, Type::I64, &[distance]);
+        self.append(block, Op::Add, Type::I64, &[distance, table])
+    }
+
+    /// Ends a block.
+    pub fn terminate(&mut self, block: Block, op: Op, operands: &[Value], edges: impl IntoIterator<Item = Edge>) -> Value {
+        debug_assert!(op.has(Traits::TERMINATOR));
+        self[block].edges = edges.into_iter().collect();
+        let terminator = self.add(block, op, Type::Void, operands);
+        self[block].instructions.push(terminator);
+        terminator
+    }
+
+    /// Makes every use of `old` mean `new`. The pass must drop `old` from its block and end with `resolve_aliases`.
+    pub fn alias(&mut self, old: Value, new: Value) {
+        self[old].op = Op::Alias;
+        self[old].payload = new.as_u32().into();
+    }
+
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while self[value].op == Op::Alias {
+            value = Value::from_u32(self[value].payload as u32);
+        }
+        value
+    }
+
+    pub fn resolve_aliases(&mut self) {
+        for index in 0..self.lists.len() {
+            self.lists[index] = self.resolve(self.lists[index]);
+        }
+    }
+
+    /// Keeps the values of a list for whose positions `keep` holds.
+    pub fn retain(&mut self, list: List, mut keep: impl FnMut(usize) -> bool) -> List {
+        let mut end = list.start;
+        for (position, index) in list.range().enumerate() {
+            self.lists[end as usize] = self.lists[index];
+            end += u32::from(keep(position));
+        }
+        List { start: list.start, end }
+    }
+}
+
+macro_rules! index {
+    ($key:ty => $output:ty, |$function:ident, $index:ident| $place:expr) => {
+        impl Index<$key> for Function {
+            type Output = $output;
+
+            #[inline]
+            fn index(&self, $index: $key) -> &$output {
+                let $function = self;
+                &$place
+            }
+        }
+
+        impl IndexMut<$key> for Function {
+            #[inline]
+            fn index_mut(&mut self, $index: $key) -> &mut $output {
+                let $function = self;
+                &mut $place
+            }
+        }
+    };
+}
+
+index!(Value => Node, |function, value| function.nodes[value]);
+index!(Block => BlockData, |function, block| function.blocks[block]);
+index!(List => [Value], |function, list| function.lists[list.range()]);

@@ -1,0 +1,17 @@
+//! The native IR: SSA with block parameters, in flat tables.
+//!
+//! Generic ops and machine instructions share one structure, so one printer, verifier, interpreter and matcher serve
+//! every stage before allocation. docs/ir.md describes the text form.
+
+pub mod evaluate;
+mod function;
+pub mod interpret;
+mod module;
+mod op;
+pub mod text;
+
+pub use crate::dsl::declaration::{Kind, Role, Traits};
+pub use crate::dsl::types::Type;
+pub use function::*;
+pub use module::*;
+pub use op::*;

@@ -1,0 +1,127 @@
+//! What a module holds besides the bodies of its functions: symbols and data.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::{EntityRef, entity_impl};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Arch, Op, Type};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Symbol(u32);
+entity_impl!(Symbol, "symbol");
+
+pub struct Module {
+    pub arch: Arch,
+    symbols: IndexMap<Box<[u8]>, SymbolData, FxBuildHasher>,
+    pub data: Vec<Data>,
+    pub aliases: Vec<Alias>,
+    pub hooks: Vec<Hook>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SymbolData {
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    /// The symbol is never null and never in another shared object, so code may reach it by its distance.
+    pub near: bool,
+    /// Zero leaves it to the target.
+    pub alignment: u64,
+    pub section: Option<Box<[u8]>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    External,
+    Weak,
+    Common,
+    Internal,
+    /// Internal, and left out of the symbol table.
+    Private,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+pub struct Data {
+    pub symbol: Symbol,
+    pub constant: bool,
+    pub size: u64,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    pub references: Vec<Reference>,
+}
+
+/// A field of some data that holds `target + addend - relative_to`.
+#[derive(Clone, Copy)]
+pub struct Reference {
+    pub offset: u64,
+    pub ty: Type,
+    pub target: Symbol,
+    pub addend: i64,
+    pub relative_to: Option<Symbol>,
+}
+
+pub struct Alias {
+    pub symbol: Symbol,
+    pub target: Symbol,
+    pub offset: i64,
+    pub size: u64,
+}
+
+/// A function that runs before `main` or at exit.
+pub struct Hook {
+    pub at_exit: bool,
+    pub priority: u16,
+    pub function: Symbol,
+}
+
+impl Module {
+    /// Functions are compiled side by side, so the symbols that rules may call are made here, once.
+    pub fn new(arch: Arch) -> Module {
+        let (symbols, data, aliases, hooks) = Default::default();
+        let mut module = Module { arch, symbols, data, aliases, hooks };
+        for name in Op::all().filter_map(|op| op.info().calls) {
+            module.intern(name.as_bytes());
+        }
+        module
+    }
+
+    /// The symbol of this name. A new one is external and undefined.
+    pub fn intern(&mut self, name: &[u8]) -> Symbol {
+        self.find(name).unwrap_or_else(|| Symbol::new(self.symbols.insert_full(name.into(), SymbolData::default()).0))
+    }
+
+    pub fn find(&self, name: &[u8]) -> Option<Symbol> {
+        self.symbols.get_index_of(name).map(Symbol::new)
+    }
+
+    pub fn name(&self, symbol: Symbol) -> &[u8] {
+        self.symbols.get_index(symbol.index()).expect("a symbol of this module").0
+    }
+
+    pub fn symbols(&self) -> impl ExactSizeIterator<Item = Symbol> + use<> {
+        (0..self.symbols.len()).map(Symbol::new)
+    }
+}
+
+impl Index<Symbol> for Module {
+    type Output = SymbolData;
+
+    fn index(&self, symbol: Symbol) -> &SymbolData {
+        &self.symbols[symbol.index()]
+    }
+}
+
+impl IndexMut<Symbol> for Module {
+    fn index_mut(&mut self, symbol: Symbol) -> &mut SymbolData {
+        &mut self.symbols[symbol.index()]
+    }
+}

@@ -1,0 +1,155 @@
+//! The ops and targets that `rules/` declares.
+
+use std::fmt;
+
+use super::{Kind, Role, Traits, Type};
+use crate::dsl::CLASS_SIZE;
+use crate::dsl::types::TypeSet;
+
+include!(concat!(env!("OUT_DIR"), "/ops.rs"));
+
+/// The run-time part of a declaration; `dsl::declaration` explains the fields.
+pub struct OpInfo {
+    pub op: Op,
+    pub name: &'static str,
+    pub kind: Kind,
+    pub arch: Option<Arch>,
+    pub arity: usize,
+    pub ports: &'static [Port],
+    pub tied: Option<usize>,
+    pub clobbers: u64,
+    pub code: u8,
+    pub assembly: &'static str,
+    pub calls: Option<&'static str>,
+}
+
+pub struct Port {
+    pub name: &'static str,
+    pub role: Role,
+    pub types: TypeSet,
+    pub like: usize,
+    pub fixed: Option<Register>,
+    pub memory: bool,
+}
+
+impl OpInfo {
+    pub fn operands(&self) -> &'static [Port] {
+        &self.ports[..self.arity]
+    }
+
+    pub fn results(&self) -> &'static [Port] {
+        &self.ports[self.arity..]
+    }
+}
+
+impl Op {
+    pub fn all() -> impl Iterator<Item = Op> {
+        OPS.iter().map(|info| info.op)
+    }
+
+    pub fn named(name: &str) -> Option<Op> {
+        Op::all().find(|op| op.info().name == name)
+    }
+
+    #[inline]
+    pub fn info(self) -> &'static OpInfo {
+        &OPS[self as usize]
+    }
+
+    #[inline]
+    pub fn traits(self) -> Traits {
+        Traits::from_bits_retain(TRAITS[self as usize])
+    }
+
+    /// Whether the op has any of the traits.
+    #[inline]
+    pub fn has(self, traits: Traits) -> bool {
+        self.traits().intersects(traits)
+    }
+
+    /// Whether `Function::passings` describes the op's operands.
+    pub fn passes_values(self) -> bool {
+        matches!(self, Op::Call | Op::TailCall | Op::Return)
+    }
+
+    /// Whether the op must run even if nothing uses its results.
+    #[inline]
+    pub fn has_effect(self) -> bool {
+        self.has(Traits::WRITES.union(Traits::TERMINATOR))
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.info().name)
+    }
+}
+
+struct ArchInfo {
+    arch: Arch,
+    name: &'static str,
+    costs: &'static [i32],
+    registers: &'static [(&'static str, u8)],
+}
+
+impl Arch {
+    pub fn named(name: &str) -> Option<Arch> {
+        ARCHES.iter().find(|info| info.name == name).map(|info| info.arch)
+    }
+
+    pub fn name(self) -> &'static str {
+        ARCHES[self as usize].name
+    }
+
+    #[inline]
+    pub fn cost(self, op: Op) -> i32 {
+        ARCHES[self as usize].costs[op as usize]
+    }
+
+    pub fn register_named(self, name: &str) -> Option<Register> {
+        ARCHES[self as usize].registers.iter().find(|entry| entry.0 == name).map(|entry| Register(entry.1))
+    }
+
+    pub fn register_name(self, register: Register) -> &'static str {
+        ARCHES[self as usize].registers.iter().find(|entry| entry.1 == register.0).map_or("?", |entry| entry.0)
+    }
+}
+
+/// A physical register. Bit `n` of a `u64` stands for register `n` in a set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Register(pub u8);
+
+impl Register {
+    pub const fn bit(self) -> u64 {
+        1 << self.0
+    }
+
+    pub fn is_float(self) -> bool {
+        self.0 >= CLASS_SIZE
+    }
+
+    /// The number within the register's class, as encodings use it.
+    pub fn number(self) -> u8 {
+        self.0 % CLASS_SIZE
+    }
+
+    /// The set of all registers that can hold the type.
+    pub fn class_of(ty: Type) -> u64 {
+        if ty.is_float() { u64::MAX << CLASS_SIZE } else { (1 << CLASS_SIZE) - 1 }
+    }
+
+    pub const fn set(registers: &[Register]) -> u64 {
+        match registers {
+            [] => 0,
+            [first, rest @ ..] => first.bit() | Register::set(rest),
+        }
+    }
+
+    pub fn members(mut set: u64) -> impl Iterator<Item = Register> {
+        std::iter::from_fn(move || {
+            let lowest = (set != 0).then(|| Register(set.trailing_zeros() as u8))?;
+            set &= set - 1;
+            Some(lowest)
+        })
+    }
+}

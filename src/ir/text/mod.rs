@@ -1,0 +1,17 @@
+//! The text form of the IR, `.oir`. What [`print`] writes, [`parse`] reads back.
+
+mod print;
+mod read;
+mod syntax;
+
+pub use print::{Quoted, SymbolName, print};
+pub use read::{Parsed, parse};
+pub use syntax::{syntax_error, unescape};
+
+use super::{Linkage, Visibility};
+
+const LINKAGES: [(&str, Linkage); 4] =
+    [("weak", Linkage::Weak), ("common", Linkage::Common), ("internal", Linkage::Internal), ("private", Linkage::Private)];
+const VISIBILITIES: [(&str, Visibility); 2] = [("hidden", Visibility::Hidden), ("protected", Visibility::Protected)];
+
+lalrpop_util::lalrpop_mod!(#[allow(clippy::all)] grammar, "/ir.rs");

@@ -1,0 +1,31 @@
+//! Turns a branch on `both` or `either` into a chain of branches, and a branch on a constant into a jump.
+
+use super::copy_edge;
+use crate::ir::{Block, Edge, Function, Op};
+
+pub fn split(function: &mut Function, block: Block) {
+    let test = function.operands(function.terminator(block))[0];
+    if !matches!(function[test].op, Op::Both | Op::Either | Op::Const) {
+        return;
+    }
+    function[block].instructions.pop();
+    let mut pending = vec![(block, test, [function[block].edges[0], function[block].edges[1]])];
+    while let Some((block, test, edges)) = pending.pop() {
+        let op @ (Op::Both | Op::Either) = function[test].op else {
+            match function.bits(test) {
+                Some(bit) => function.terminate(block, Op::Jump, &[], [edges[usize::from(bit == 0)]]),
+                None => function.terminate(block, Op::Branch, &[test], edges),
+            };
+            continue;
+        };
+        // The first test decides on one side, and is taken to account for half of that side's weight.
+        let (decided, second) = (usize::from(op == Op::Both), function.add_block());
+        let half = edges[decided].weight.div_ceil(2);
+        let (mut first_edges, mut second_edges) = (edges, edges);
+        first_edges[decided] = copy_edge(function, edges[decided], half);
+        first_edges[1 - decided] = Edge { weight: edges[1 - decided].weight.saturating_add(half), ..Edge::to(second) };
+        second_edges[decided].weight = half;
+        let tests = function.operands(test);
+        pending.extend([(block, tests[0], first_edges), (second, tests[1], second_edges)]);
+    }
+}

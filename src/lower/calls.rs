@@ -1,0 +1,270 @@
+//! Gives each argument and result its register or its place on the stack, and finds the tail calls.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::ir::{Block, Function, Marks, Module, Op, Passing, Properties, Register, Slot, Type, Value};
+use crate::machine::{ArgumentUsage, Description, Target};
+
+const WORD: u64 = 8;
+const STACK_ALIGNMENT: u64 = 16;
+
+#[derive(Clone, Copy)]
+enum Place {
+    Register(Register),
+    Stack(u64),
+}
+
+struct Lowering<'a> {
+    function: &'a mut Function,
+    module: &'a Module,
+    description: &'static Description,
+    block: Block,
+    result_address: Option<Value>,
+    va_list: Vec<(i64, Value)>,
+    needs_expansion: bool,
+}
+
+/// Returns whether it made ops that the `expand` rules must see, after which it must run again.
+pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target, tail_calls: bool) -> Result<bool, String> {
+    let (description, block) = (target.description(), Block::ENTRY);
+    let mut lowering = Lowering { function, module, description, block, result_address: None, va_list: Vec::new(), needs_expansion: false };
+    let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
+    let named = lowering.parameters();
+    if lowering.function.properties.contains(Properties::VARIADIC) && lowering.function.nodes.values().any(|node| node.op == Op::VaStart) {
+        lowering.va_list = target.start_variadic(lowering.function, named);
+    }
+    lowering.function[Block::ENTRY].instructions.append(&mut instructions);
+    let tail_calls = tail_calls && lowering.result_address.is_none() && !lowering.function.properties.contains(Properties::CALLS_SETJMP);
+    for block in lowering.function.blocks.keys().filter(|_| tail_calls) {
+        lowering.find_tail_call(block);
+    }
+    let is_lowered_here = |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
+    lowering.rewrite_each(is_lowered_here, Lowering::instruction)?;
+    if lowering.function.properties.contains(Properties::DYNAMIC_STACK) {
+        lowering.rewrite_each(|op| op == Op::Allocate, Lowering::allocate)?;
+    }
+    lowering.function.resolve_aliases();
+    Ok(lowering.needs_expansion)
+}
+
+impl Lowering<'_> {
+    fn rewrite_each(&mut self, wanted: impl Fn(Op) -> bool, lower: impl Fn(&mut Self, Value) -> Result<(), String>) -> Result<(), String> {
+        for block in self.function.blocks.keys() {
+            let Some(first) = self.function[block].instructions.iter().position(|&it| wanted(self.function[it].op)) else { continue };
+            self.block = block;
+            for instruction in self.function[block].instructions.split_off(first) {
+                if wanted(self.function[instruction].op) {
+                    lower(self, instruction)?;
+                } else {
+                    self.function[block].instructions.push(instruction);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.function.append(self.block, op, ty, operands)
+    }
+
+    fn in_slot(&mut self, slot: Slot, offset: u64) -> Value {
+        let base = self.function.slot_address(slot);
+        self.function.offset(self.block, base, offset as i64)
+    }
+
+    fn copy(&mut self, to: Value, from: Value, size: u64) {
+        let size = self.function.constant(Type::I64, size);
+        self.emit(Op::Memcpy, Type::Void, &[to, from, size]);
+        self.needs_expansion = true;
+    }
+
+    fn assign(&self, values: &[Value], passings: &[Passing]) -> (SmallVec<[Place; 8]>, ArgumentUsage) {
+        let (mut places, mut usage) = (SmallVec::new(), ArgumentUsage::default());
+        while let Some(&value) = values.get(places.len()) {
+            let ty = self.function[value].ty;
+            let class = usize::from(ty.is_float());
+            // The number of values, and their size and alignment if they go on the stack.
+            let (count, size, alignment) = match passings[places.len()] {
+                Passing::Register(register) => {
+                    places.push(Place::Register(register));
+                    continue;
+                }
+                Passing::Half => (2, 2 * WORD, 2 * WORD),
+                Passing::Copy { size, alignment } => (0, size.into(), alignment.into()),
+                Passing::Plain | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
+            };
+            match self.description.arguments[class].get(usage.registers[class]..usage.registers[class] + count) {
+                Some(registers) if count > 0 => {
+                    places.extend(registers.iter().copied().map(Place::Register));
+                    usage.registers[class] += count;
+                }
+                _ => {
+                    let start = usage.stack.next_multiple_of(alignment);
+                    places.extend((0..count.max(1) as u64).map(|word| Place::Stack(start + word * WORD)));
+                    usage.stack = (start + size).next_multiple_of(WORD);
+                }
+            }
+        }
+        (places, usage)
+    }
+
+    fn parameters(&mut self) -> ArgumentUsage {
+        let parameters = std::mem::take(&mut self.function[Block::ENTRY].parameters);
+        let passings = std::mem::take(&mut self.function.parameters);
+        let (places, usage) = self.assign(&parameters, &passings);
+        for ((parameter, passing), place) in parameters.into_iter().zip(passings).zip(places) {
+            match place {
+                Place::Register(register) => {
+                    self.function[Block::ENTRY].parameters.push(parameter);
+                    self.function.parameters.push(Passing::Register(register));
+                }
+                Place::Stack(offset) => {
+                    let mut value = self.in_slot(Slot::INCOMING, offset);
+                    if !matches!(passing, Passing::Copy { .. }) {
+                        value = self.emit(Op::Load, self.function[parameter].ty, &[value]);
+                    }
+                    self.function.alias(parameter, value);
+                }
+            }
+            if passing == Passing::Result && self.description.returns_result_address {
+                self.result_address = Some(self.function.resolve(parameter));
+            }
+        }
+        usage
+    }
+
+    /// A call whose results are returned at once, here or in the next block, becomes the block's terminator.
+    fn find_tail_call(&mut self, block: Block) {
+        let function = &*self.function;
+        let [.., call, terminator] = function[block].instructions[..] else { return };
+        if !function[call].marks.contains(Marks::TAIL) {
+            return;
+        }
+        let returned: SmallVec<[Value; 2]> = match (function[terminator].op, &function[block].edges[..]) {
+            (Op::Return, _) => function.operands(terminator).into(),
+            (Op::Jump, [edge]) => {
+                let [exit] = function[edge.target].instructions[..] else { return };
+                let position = |value| function[edge.target].parameters.iter().position(|&parameter| parameter == value);
+                if function[exit].op != Op::Return {
+                    return;
+                }
+                function.operands(exit).iter().map(|&value| position(value).map_or(value, |index| function[edge.arguments][index])).collect()
+            }
+            _ => return,
+        };
+        let returns_results = function.results(call).map(|(_, result)| result).take(returned.len()).eq(returned);
+        if returns_results && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0 {
+            self.function[block].instructions.pop();
+            self.function[block].edges.clear();
+            let node = &mut self.function[call];
+            (node.op, node.ty, node.next_result) = (Op::TailCall, Type::Void, None.into());
+        }
+    }
+
+    fn instruction(&mut self, instruction: Value) -> Result<(), String> {
+        let operands: SmallVec<[Value; 8]> = self.function.operands(instruction).iter().map(|&it| self.function.resolve(it)).collect();
+        match self.function[instruction].op {
+            Op::Return => self.return_values(instruction, operands)?,
+            Op::Call | Op::TailCall => self.call(instruction, &operands)?,
+            Op::VaCopy => self.copy(operands[0], operands[1], self.description.va_list_size),
+            Op::VaStart => {
+                for (offset, value) in self.va_list.clone() {
+                    let field = self.function.offset(self.block, operands[0], offset);
+                    self.emit(Op::Store, Type::Void, &[value, field]);
+                }
+            }
+            _ => self.library_call(instruction, &operands)?,
+        }
+        Ok(())
+    }
+
+    fn result_registers(&self, values: impl Iterator<Item = Value>) -> Result<SmallVec<[Passing; 8]>, String> {
+        let registers = self.description.result_registers(values.map(|value| self.function[value].ty));
+        let passings: Option<_> = registers.map(|register| register.map(Passing::Register)).collect();
+        passings.ok_or_else(|| "a result that does not fit the return registers is not supported".to_owned())
+    }
+
+    fn finish(&mut self, instruction: Value, operands: &[Value], passings: SmallVec<[Passing; 8]>) {
+        self.function[instruction].operands = self.function.list(operands);
+        self.function.set_passings(instruction, passings);
+        self.function[self.block].instructions.push(instruction);
+    }
+
+    fn return_values(&mut self, instruction: Value, mut values: SmallVec<[Value; 8]>) -> Result<(), String> {
+        values.extend(self.result_address.filter(|_| values.is_empty()));
+        self.finish(instruction, &values, self.result_registers(values.iter().copied())?);
+        Ok(())
+    }
+
+    fn call(&mut self, call: Value, operands: &[Value]) -> Result<(), String> {
+        self.result_registers(self.function.results(call).map(|(_, result)| result))?;
+        let passings: SmallVec<[Passing; 8]> = self.function.passings(call).into();
+        let (places, usage) = self.assign(&operands[1..], &passings);
+        let (mut kept, mut registers): (SmallVec<[Value; 8]>, SmallVec<_>) = (smallvec![operands[0]], SmallVec::new());
+        for ((&value, passing), place) in operands[1..].iter().zip(passings).zip(places) {
+            match (place, passing) {
+                (Place::Register(register), _) => {
+                    kept.push(value);
+                    registers.push(Passing::Register(register));
+                }
+                (Place::Stack(offset), Passing::Copy { size, .. }) => {
+                    let address = self.in_slot(Slot::OUTGOING, offset);
+                    self.copy(address, value, size.into());
+                }
+                (Place::Stack(offset), _) => {
+                    let address = self.in_slot(Slot::OUTGOING, offset);
+                    self.emit(Op::Store, Type::Void, &[value, address]);
+                }
+            }
+        }
+        if let (true, Some(register)) = (self.function[call].marks.contains(Marks::VARIADIC), self.description.float_count_register) {
+            kept.push(self.function.constant(Type::I32, usage.registers[1] as u64));
+            registers.push(Passing::Register(register));
+        }
+        self.function[call].marks -= Marks::VARIADIC | Marks::TAIL;
+        let outgoing = &mut self.function.slots[Slot::OUTGOING].size;
+        *outgoing = usage.stack.max(*outgoing);
+        self.finish(call, &kept, registers);
+        Ok(())
+    }
+
+    fn library_call(&mut self, instruction: Value, arguments: &[Value]) -> Result<(), String> {
+        let (op, ty) = (self.function[instruction].op, self.function[instruction].ty);
+        let symbol = op.info().calls.and_then(|name| self.module.find(name.as_bytes())).expect("every module has the library's symbols");
+        let mut operands = vec![self.function.symbol_address(symbol)];
+        for &argument in arguments {
+            match self.function[argument].ty {
+                Type::I128 => operands.extend([Op::Low, Op::High].map(|half| self.emit(half, Type::I64, &[argument]))),
+                Type::I8 => operands.push(self.emit(Op::Zext, Type::I32, &[argument])),
+                _ => operands.push(argument),
+            }
+            self.needs_expansion |= self.function[argument].ty == Type::I128;
+        }
+        let call = self.function.add(self.block, Op::Call, if ty == Type::I128 { Type::I64 } else { ty }, &operands);
+        self.function.set_passings(call, vec![Passing::Plain; operands.len() - 1]);
+        self.call(call, &operands)?;
+        let mut result = call;
+        if ty == Type::I128 {
+            let high = self.function.result(call, 1, Type::I64);
+            result = self.emit(Op::Pair, ty, &[call, high]);
+            self.needs_expansion = true;
+        }
+        self.function.alias(instruction, result);
+        Ok(())
+    }
+
+    /// The area for outgoing arguments stays at the bottom of the stack, below all that is allocated.
+    fn allocate(&mut self, instruction: Value) -> Result<(), String> {
+        let (size, alignment) = (self.function.operands(instruction)[0], self.function.operands(instruction)[1]);
+        let outgoing = self.function.slots[Slot::OUTGOING].size.next_multiple_of(STACK_ALIGNMENT) as i64;
+        let mask = self.function.constant(Type::I64, self.function[alignment].payload.max(STACK_ALIGNMENT).wrapping_neg());
+        let bottom = self.emit(Op::StackPointer, Type::I64, &[]);
+        let top = self.function.offset(self.block, bottom, outgoing);
+        let unaligned = self.emit(Op::Sub, Type::I64, &[top, size]);
+        let address = self.emit(Op::And, Type::I64, &[unaligned, mask]);
+        let bottom = self.function.offset(self.block, address, -outgoing);
+        self.emit(Op::SetStackPointer, Type::Void, &[bottom]);
+        self.function.alias(instruction, address);
+        Ok(())
+    }
+}

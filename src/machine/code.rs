@@ -1,0 +1,117 @@
+//! A function after register allocation.
+
+use cranelift_entity::PrimaryMap;
+use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
+
+use crate::analysis::Loop;
+use crate::ir::{Block, Op, Register, Slot, Symbol, Type, Value};
+
+pub struct Code {
+    /// The IR's blocks under their own numbers, then those that hold the moves of an edge.
+    pub blocks: PrimaryMap<Block, CodeBlock>,
+    /// The reachable blocks in reverse postorder.
+    pub order: Vec<Block>,
+    /// The constants that are read from memory.
+    pub literals: Vec<(Type, u64)>,
+    pub used_registers: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct CodeBlock {
+    /// The last is the terminator.
+    pub instructions: Vec<Instruction>,
+    /// Each with the frequency of its edge.
+    pub successors: SmallVec<[(Block, f32); 2]>,
+    pub frequency: f32,
+    pub innermost_loop: Option<Loop>,
+}
+
+/// A declared instruction; or a `move`, a call or a jump, which the target spells out at emission.
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub op: Op,
+    /// The type of those operands whose type the declaration leaves open. For a call: void if it is direct.
+    pub ty: Type,
+    /// The instruction of the IR that this one runs, or computes again.
+    pub source: PackedOption<Value>,
+    /// The first result, then the operands. Any other result is in a fixed register.
+    pub operands: [Operand; 4],
+}
+
+/// Where in [`Instruction::operands`] the port with this index is.
+pub const fn operand_index(port: usize, arity: usize) -> usize {
+    if port == arity { 0 } else { port + 1 }
+}
+
+impl Instruction {
+    pub fn new(op: Op, ty: Type, result: Operand, operands: &[Operand]) -> Instruction {
+        let operand = |index: usize| operands.get(index).copied().unwrap_or(Operand::None);
+        Instruction { op, ty, source: None.into(), operands: [result, operand(0), operand(1), operand(2)] }
+    }
+
+    pub fn port_type(&self, port: usize) -> Type {
+        self.op.info().ports[port].types.single().unwrap_or(self.ty)
+    }
+
+    pub fn reads_flags(&self) -> bool {
+        self.operands.iter().any(|operand| matches!(operand, Operand::Condition(_)))
+    }
+
+    /// Whether both do the same, wherever they came from.
+    pub fn is_like(&self, other: &Instruction) -> bool {
+        (self.op, self.ty) == (other.op, other.ty) && self.operands == other.operands
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    None,
+    Register(Register),
+    /// Sign-extended from its type.
+    Immediate(i64),
+    Memory(Address),
+    /// The code of a condition. Flipping the lowest bit negates it.
+    Condition(u8),
+    /// In the result's place of a jump: the bytes from its start to its target, and which size of encoding it takes.
+    Jump { distance: i32, reach: u8 },
+}
+
+impl From<Register> for Operand {
+    fn from(register: Register) -> Operand {
+        Operand::Register(register)
+    }
+}
+
+impl From<i64> for Operand {
+    fn from(number: i64) -> Operand {
+        Operand::Immediate(number)
+    }
+}
+
+/// `base + (index << shift) + offset`. The operands of an address form fill in the fields of their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub base: Base,
+    pub index: Option<Register>,
+    pub shift: u8,
+    pub offset: i32,
+}
+
+impl Address {
+    pub const fn of(base: Base) -> Address {
+        Address { base, index: None, shift: 0, offset: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Base {
+    None,
+    Register(Register),
+    /// Becomes a register and an offset once the frame is laid out.
+    Slot(Slot),
+    Symbol(Symbol),
+    Table(u32),
+    Label(u32),
+    Literal(u32),
+}

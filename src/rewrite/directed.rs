@@ -1,0 +1,293 @@
+//! Rewrites a function in place, one block at a time, until no rule of a stage applies.
+//!
+//! It needs exact use counts and keeps them: a live instruction holds one use of each operand. What a rule builds is
+//! itself offered to the rules. Each instruction is visited once, so the cost is linear.
+
+use std::cell::Cell;
+
+use super::{Graph, Matcher, RULE_NAMES, RuleId, RuleLog};
+use crate::analysis::memory::Versions;
+use crate::analysis::uses::{is_live, remove_dead_instructions};
+use crate::analysis::{Cfg, Loops};
+use crate::dsl::fact::Fact;
+use crate::ir::{Arch, Block, Function, Kind, Module, Op, Traits, Type, Value};
+
+/// How far back a rule looks for a sibling or for the writer of the flags.
+pub(super) const WINDOW: usize = 12;
+/// Rules that fire this often on what one instruction became are going round in a circle.
+const MOST_FIRINGS: u32 = 10_000;
+
+pub struct Rewriter<'a> {
+    pub function: &'a mut Function,
+    pub(super) module: &'a Module,
+    pub(super) loops: Option<&'a Loops>,
+    cfg: &'a Cfg,
+    log: &'a mut RuleLog,
+    versions: Option<Versions>,
+    /// The version of memory at the instruction that is being rewritten.
+    version: Option<u32>,
+    pub(super) block: Block,
+    pub(super) root: Value,
+    /// The block's instructions before the root.
+    pub(super) earlier: Vec<Value>,
+    built: Vec<Value>,
+    /// The sibling that the current rule replaced.
+    place: Option<Value>,
+    worklist: Vec<Value>,
+    first_new: Value,
+    firings: u32,
+    runaway: Option<RuleId>,
+    changed: bool,
+    /// The root's users expect it in a register, so a leaf cannot simply take its place.
+    users_are_selected: bool,
+    /// How deep the search for known bits is.
+    pub(super) depth: Cell<u8>,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
+        let first_new = function.nodes.next_key();
+        let (loops, versions, version, earlier, built, place, worklist, firings, runaway, changed, depth) = Default::default();
+        let (block, root) = (Block::ENTRY, first_new);
+        Rewriter {
+            function, module, loops, cfg, log, versions, version, block, root, earlier, built, place, worklist, first_new,
+            firings, runaway, changed, depth, users_are_selected: false,
+        }
+    }
+
+    /// Lets rules ask about loops and fold loads.
+    pub fn with_positions(self, loops: &'a Loops) -> Self {
+        Rewriter { loops: Some(loops), versions: Some(Versions::new(self.function, self.cfg)), ..self }
+    }
+
+    /// Visits operands before their users, so that a rule sees what its operands have become.
+    pub fn forward(mut self, rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>) -> Result<(), String> {
+        let mut pending = Vec::new();
+        for &block in &self.cfg.order {
+            let instructions = &self.function[block].instructions;
+            if instructions.iter().all(|&it| rules(self.module.arch, self.function[it].op).is_none()) {
+                continue;
+            }
+            self.block = block;
+            pending.extend(instructions.iter().rev());
+            while let Some(instruction) = pending.pop() {
+                if !is_live(self.function, instruction) {
+                } else if self.rewrite(instruction, &rules) {
+                    pending.extend(self.built.drain(..).rev());
+                } else {
+                    self.earlier.push(instruction);
+                }
+            }
+            std::mem::swap(&mut self.function[block].instructions, &mut self.earlier);
+            self.earlier.clear();
+        }
+        self.finish()
+    }
+
+    /// Visits users before their operands, so that a rule can take the largest tree. `keep` sees each instruction that
+    /// no rule rewrites, and may [`Self::insert`] before it.
+    pub fn backward(
+        mut self,
+        rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>,
+        mut keep: impl FnMut(&mut Self, Value) -> Result<(), String>,
+    ) -> Result<(), String> {
+        self.users_are_selected = true;
+        let mut kept = Vec::new();
+        for &block in self.cfg.order.iter().rev() {
+            self.block = block;
+            std::mem::swap(&mut self.function[block].instructions, &mut self.earlier);
+            while let Some(instruction) = self.earlier.pop() {
+                if !is_live(self.function, instruction) {
+                } else if self.rewrite(instruction, &rules) {
+                    self.earlier.append(&mut self.built);
+                } else {
+                    keep(&mut self, instruction)?;
+                    kept.push(instruction);
+                }
+            }
+            self.function[block].instructions.extend(kept.drain(..).rev());
+        }
+        self.finish()
+    }
+
+    /// Puts `op(operand)` before the current instruction, to take over one use of `operand`.
+    pub fn insert(&mut self, op: Op, operand: Value) -> Value {
+        let value = self.function.add(self.block, op, self.function[operand].ty, &[operand]);
+        self.function[value].uses = 1;
+        self.earlier.push(value);
+        value
+    }
+
+    fn finish(self) -> Result<(), String> {
+        if self.changed {
+            self.function.resolve_aliases();
+            self.cfg.order.iter().for_each(|&block| remove_dead_instructions(self.function, block));
+        }
+        self.runaway.map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", RULE_NAMES[rule.0])))
+    }
+
+    #[inline]
+    fn rewrite(&mut self, instruction: Value, rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>) -> bool {
+        if instruction < self.first_new && self.root != instruction {
+            self.firings = 0;
+            self.version = self.versions.as_ref().and_then(|versions| versions.seen_by(instruction));
+        }
+        self.root = instruction;
+        rules(self.module.arch, self.function[instruction].op).is_some_and(|matcher| matcher(self, instruction, instruction))
+    }
+
+    fn hold_operands(&mut self, user: Value) {
+        for index in 0..self.function[user].operands.len() {
+            self.hold(self.operand(user, index), 1);
+        }
+    }
+
+    fn hold(&mut self, value: Value, uses: u32) {
+        let was_live = is_live(self.function, value);
+        self.function[value].uses += uses;
+        if !was_live && uses > 0 {
+            self.hold_operands(value);
+        }
+    }
+
+    fn release_operands(&mut self, user: Value) {
+        let mut next = Some(user);
+        while let Some(user) = next {
+            for index in 0..self.function[user].operands.len() {
+                let operand = self.operand(user, index);
+                self.function[operand].uses -= 1;
+                if !is_live(self.function, operand) {
+                    self.worklist.push(operand);
+                }
+            }
+            next = self.worklist.pop();
+        }
+    }
+
+    fn substitute(&mut self, old: Value, new: Value) {
+        let node = self.function[old];
+        self.hold(new, node.uses);
+        self.release_operands(old);
+        // The last node that the rule built moves into the old one's place, which spares an alias.
+        if self.built.last() == Some(&new) && self.function.nodes.last().is_some_and(|(last, _)| last == new) {
+            self.function[old] = self.function[new];
+            self.function.alias(new, old);
+            *self.built.last_mut().expect("checked above") = old;
+        } else {
+            self.function.alias(old, new);
+        }
+    }
+
+    /// A rule replaces the first result only, so it must wait if another is in use.
+    fn has_other_results(&self, instruction: Value) -> bool {
+        self.function[instruction].next_result.is_some()
+            && self.function.results(instruction).skip(1).any(|(_, result)| self.function[result].uses > 0)
+    }
+}
+
+impl Graph for Rewriter<'_> {
+    type Id = Value;
+    type Node = Value;
+
+    #[inline(always)]
+    fn node(&self, value: Value, index: usize) -> Option<Value> {
+        (index == 0).then_some(value)
+    }
+
+    #[inline(always)]
+    fn op(&self, value: Value) -> Op {
+        self.function[value].op
+    }
+
+    #[inline]
+    fn operand(&self, value: Value, index: usize) -> Value {
+        self.function.resolve(self.function.operands(value)[index])
+    }
+
+    #[inline(always)]
+    fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    #[inline(always)]
+    fn bits(&self, value: Value) -> u128 {
+        self.function[value].payload.into()
+    }
+
+    fn same(&self, left: Value, right: Value) -> bool {
+        left == right
+    }
+
+    #[inline(always)]
+    fn fact(&self, fact: Fact, about: &[Value]) -> u128 {
+        self.answer(fact, about)
+    }
+
+    fn begin(&mut self, rule: RuleId) -> bool {
+        if self.firings == MOST_FIRINGS {
+            self.runaway = Some(rule);
+        }
+        self.log.enabled[rule.0] && self.runaway.is_none() && !self.has_other_results(self.root)
+    }
+
+    fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        if ty != Type::I128 {
+            return self.function.constant(ty, bits as u64);
+        }
+        let halves = [bits, bits >> 64].map(|half| self.function.constant(Type::I64, half as u64));
+        self.build(Op::Pair, ty, &halves)
+    }
+
+    fn build(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        self.function.fold(op, ty, operands).unwrap_or_else(|| {
+            let value = self.function.add(self.block, op, ty, operands);
+            if op.has_effect() {
+                self.hold_operands(value);
+            }
+            self.built.push(value);
+            value
+        })
+    }
+
+    fn replace(&mut self, rule: RuleId, replacement: Value) -> bool {
+        self.log.firings[rule.0] += 1;
+        self.firings += 1;
+        self.changed = true;
+        let mut replacement = self.function.resolve(replacement);
+        if self.users_are_selected && self.op(replacement).has(Traits::LEAF) {
+            replacement = self.build(Op::InRegister, self.ty(replacement), &[replacement]);
+        }
+        self.substitute(self.root, replacement);
+        if let Some(sibling) = self.place.take() {
+            let index = self.earlier.iter().rposition(|&it| it == sibling).expect("a sibling comes earlier");
+            self.earlier.splice(index..=index, self.built.drain(..));
+        }
+        true
+    }
+
+    fn sibling(&self, index: usize) -> Option<(Value, Value)> {
+        // A dead instruction may match too: using it brings it back to life where it stands.
+        self.earlier.iter().rev().take(WINDOW).nth(index).map(|&found| (found, found))
+    }
+
+    fn replace_sibling(&mut self, sibling: Value, replacement: Value) {
+        self.hold(replacement, self.function[sibling].uses);
+        if is_live(self.function, sibling) {
+            self.release_operands(sibling);
+        }
+        self.function.alias(sibling, replacement);
+        self.place = Some(sibling);
+    }
+
+    fn memory_unchanged(&self, load: Value) -> bool {
+        self.version.is_some() && self.versions.as_ref().and_then(|versions| versions.seen_by(load)) == self.version
+    }
+
+    fn is_folded_load(&self, value: Value) -> bool {
+        self.op(value).info().kind == Kind::Form && self.op(value).has(Traits::READS)
+    }
+
+    fn result(&mut self, of: Value, number: usize, ty: Type) -> Value {
+        self.function.result(of, number, ty)
+    }
+}

@@ -1,0 +1,61 @@
+//! The answers to what guards ask about the values of a function.
+
+use super::directed::{Rewriter, WINDOW};
+use super::{Graph, KNOWN_BITS_DEPTH, known_zeros};
+use crate::analysis::uses::is_live;
+use crate::dsl::fact::Fact;
+use crate::ir::{Kind, Marks, Op, Properties, Symbol, Traits, Type, Value};
+
+impl Rewriter<'_> {
+    #[inline(always)]
+    pub(super) fn answer(&self, fact: Fact, about: &[Value]) -> u128 {
+        let node = || &self.function[about[0]];
+        let holds = match fact {
+            Fact::KnownZero => return self.known_zero(about[0]),
+            Fact::KnownOne => return self.function.bits(about[0]).unwrap_or(0).into(),
+            Fact::IsConstant => node().op == Op::Const,
+            Fact::Nsw => node().marks.contains(Marks::NSW),
+            Fact::Nuw => node().marks.contains(Marks::NUW),
+            Fact::Exact => node().marks.contains(Marks::EXACT),
+            Fact::Disjoint => node().marks.contains(Marks::DISJOINT),
+            Fact::Nneg => node().marks.contains(Marks::NNEG),
+            Fact::SingleUse => node().uses == 1,
+            Fact::SameBlock => node().block == self.block,
+            Fact::SameLoop => self.loops.is_some_and(|loops| loops.innermost(node().block) == loops.innermost(self.block)),
+            Fact::IsNear => match node().op {
+                Op::Symbol => self.module[Symbol::from_u32(node().payload as u32)].near,
+                op => matches!(op, Op::Slot | Op::Table | Op::Label),
+            },
+            Fact::UpperHalfIsZero => {
+                let op = node().op;
+                node().ty == Type::I32 && op.info().kind == Kind::Instruction && !op.has(Traits::KEEPS_UPPER_HALF)
+            }
+            Fact::FlagsSurvive => self.flags_survive(about[0], about[1]),
+            Fact::ForSize => self.function.properties.contains(Properties::FOR_SIZE),
+            Fact::InRegister | Fact::SamePlace | Fact::FlagsAreDead => unreachable!("only finish rules may ask"),
+        };
+        holds.into()
+    }
+
+    fn known_zero(&self, value: Value) -> u128 {
+        let (node, depth) = (&self.function[value], self.depth.get());
+        if node.op == Op::Const {
+            return !u128::from(node.payload) & node.ty.mask();
+        }
+        if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
+            return 0;
+        }
+        let operands: smallvec::SmallVec<[_; 4]> = (0..node.operands.len()).map(|index| self.operand(value, index)).collect();
+        self.depth.set(depth + 1);
+        let zeros = known_zeros(self, node.op, node.ty, &operands);
+        self.depth.set(depth);
+        zeros
+    }
+
+    fn flags_survive(&self, from: Value, to: Value) -> bool {
+        let before = [&self.root].into_iter().chain(self.earlier.iter().rev()).take(2 * WINDOW);
+        let mut between = before.skip_while(|&&it| it != to).skip(1);
+        let clobbers = |it: Value| self.op(it).has(Traits::CLOBBERS_FLAGS) && is_live(self.function, it);
+        between.find(|&&it| it == from || clobbers(it)) == Some(&from)
+    }
+}

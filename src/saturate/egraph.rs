@@ -1,0 +1,299 @@
+//! Builds the e-graph of a function and applies the rules to it.
+
+use std::cell::Cell;
+
+use cranelift_entity::EntityRef;
+use egg::{EGraph, Id, Language};
+
+use crate::analysis::Cfg;
+use crate::analysis::memory::Versions;
+use crate::dsl::fact::Fact;
+use crate::ir::{Arch, Function, Op, Properties, Traits, Type, Value, evaluate};
+use crate::rewrite::{self, Graph, KNOWN_BITS_DEPTH, RuleId, RuleLog};
+
+/// How often rules may fire on account of one instruction, and how many rounds may follow the first.
+const FIRINGS_PER_INSTRUCTION: u32 = 24;
+const LATER_ROUNDS: usize = 2;
+/// How many of a class's nodes a pattern tries.
+const NODES_PER_CLASS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ENode {
+    /// `param` stands for any value that the e-graph cannot look into.
+    pub op: Op,
+    pub ty: Type,
+    arity: u8,
+    operands: [Id; 3],
+    /// A constant's bits, the number of an opaque value, or the version of memory that a load reads.
+    pub payload: u64,
+}
+
+impl ENode {
+    fn new(op: Op, ty: Type, operands: &[Id], payload: u64) -> ENode {
+        let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
+        ENode { op, ty, arity: operands.len() as u8, operands: [operand(0), operand(1), operand(2)], payload }
+    }
+}
+
+impl Language for ENode {
+    /// The compiled matcher goes by op itself, so egg's index by op is not wanted.
+    type Discriminant = ();
+
+    fn discriminant(&self) {}
+
+    fn matches(&self, other: &Self) -> bool {
+        (self.op, self.ty, self.payload) == (other.op, other.ty, other.payload)
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.operands[..self.arity.into()]
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.operands[..self.arity.into()]
+    }
+}
+
+/// Kept beside egg's classes, which cost a hash lookup each.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    constant: Option<u64>,
+    /// Whether the class has more than the node of its own id.
+    merged: bool,
+}
+
+pub struct Saturation<'a> {
+    egraph: EGraph<ENode, ()>,
+    summaries: Vec<Summary>,
+    classes: Vec<Option<Id>>,
+    pub arch: Arch,
+    for_size: bool,
+    log: &'a mut RuleLog,
+    unmatched: Vec<Id>,
+    equals: Vec<(RuleId, Id)>,
+    fuel: u32,
+    needs_rebuild: bool,
+    depth: Cell<u8>,
+}
+
+/// Whether an instruction's value depends on nothing but its operands and, for a load, the version of memory.
+pub fn is_node(op: Op) -> bool {
+    !op.has(Traits::WRITES.union(Traits::TERMINATOR).union(Traits::VARIADIC).union(Traits::LEAF))
+}
+
+impl<'a> Saturation<'a> {
+    pub fn of(function: &Function, cfg: &Cfg, arch: Arch, log: &'a mut RuleLog) -> Self {
+        let (egraph, summaries, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
+        let (classes, for_size) = (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
+        let mut this = Saturation { egraph, summaries, classes, arch, for_size, log, unmatched, equals, fuel, needs_rebuild, depth };
+        let versions = Versions::new(function, cfg);
+        for &instruction in cfg.order.iter().flat_map(|&block| &function[block].instructions) {
+            let node = &function[instruction];
+            if is_node(node.op) {
+                let mut operands = [Id::default(); 3];
+                for (class, &operand) in operands.iter_mut().zip(function.operands(instruction)) {
+                    *class = this.operand_class(function, operand);
+                }
+                let version = if node.op.has(Traits::READS) { versions.seen_by(instruction).unwrap_or(0) } else { 0 };
+                let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version.into()));
+                this.classes[instruction.index()] = Some(class);
+                this.match_new_nodes();
+            }
+        }
+        for round in 0..=LATER_ROUNDS {
+            if std::mem::take(&mut this.needs_rebuild) {
+                this.rebuild(round < LATER_ROUNDS);
+            }
+        }
+        this
+    }
+
+    pub fn class_of(&self, value: Value) -> Option<Id> {
+        self.classes.get(value.index()).copied().flatten().map(|class| self.egraph.find(class))
+    }
+
+    pub fn find(&self, class: Id) -> Id {
+        self.egraph.find(class)
+    }
+
+    pub fn class_count(&self) -> usize {
+        self.summaries.len()
+    }
+
+    /// For a canonical class.
+    pub fn constant_in(&self, class: Id) -> Option<u64> {
+        self.summaries[usize::from(class)].constant
+    }
+
+    /// For a canonical class.
+    #[inline]
+    pub fn nodes_of(&self, class: Id) -> &[ENode] {
+        if !self.summaries[usize::from(class)].merged {
+            return std::slice::from_ref(self.egraph.id_to_node(class));
+        }
+        let nodes = &self.egraph[class].nodes;
+        &nodes[..nodes.len().min(NODES_PER_CLASS)]
+    }
+
+    fn operand_class(&mut self, function: &Function, value: Value) -> Id {
+        self.classes[value.index()].unwrap_or_else(|| {
+            let node = &function[value];
+            let (op, payload) = if node.op == Op::Const { (Op::Const, node.payload) } else { (Op::Param, value.index() as u64) };
+            let class = self.add(ENode::new(op, node.ty, &[], payload));
+            *self.classes[value.index()].insert(class)
+        })
+    }
+
+    fn add(&mut self, mut node: ENode) -> Id {
+        node.update_children(|class| self.egraph.find(class));
+        if node.op.has(Traits::COMMUTATIVE) && node.operands[0] > node.operands[1] {
+            node.operands.swap(0, 1);
+        }
+        if let Some(bits) = self.fold(&node) {
+            node = ENode::new(Op::Const, node.ty, &[], bits);
+        }
+        let class = self.egraph.add(node);
+        if usize::from(class) == self.summaries.len() {
+            self.summaries.push(Summary { constant: (node.op == Op::Const).then_some(node.payload), merged: false });
+            self.unmatched.push(class);
+        }
+        class
+    }
+
+    fn fold(&self, node: &ENode) -> Option<u64> {
+        if node.is_leaf() || node.any(|class| self.constant_in(self.find(class)).is_none()) {
+            return None;
+        }
+        evaluate::fold(node.op, node.ty, node.children().iter().map(|&class| (self.ty(class), self.bits(class) as u64)))
+    }
+
+    fn match_new_nodes(&mut self) {
+        self.fuel = FIRINGS_PER_INSTRUCTION;
+        let mut next = 0;
+        while let Some(&id) = self.unmatched.get(next) {
+            next += 1;
+            let node = *self.egraph.id_to_node(id);
+            if let Some(matcher) = rewrite::saturate(self.arch, node.op) {
+                matcher(self, id, node);
+                while let Some((rule, equal)) = self.equals.pop() {
+                    self.log.firings[rule.0] += u64::from(self.union(id, equal));
+                }
+            }
+        }
+        self.unmatched.clear();
+    }
+
+    fn union(&mut self, left: Id, right: Id) -> bool {
+        let (left, right) = (self.find(left), self.find(right));
+        if left == right {
+            return false;
+        }
+        // egg keeps the id that has more parents, so only the parents of the other become stale.
+        self.needs_rebuild |= [left, right].iter().all(|&class| self.egraph[class].parents().len() > 0);
+        self.egraph.union(left, right);
+        let (root, constant) = (self.find(left), self.constant_in(left).or(self.constant_in(right)));
+        self.summaries[usize::from(root)] = Summary { constant, merged: true };
+        true
+    }
+
+    /// Restores congruence, and matches again wherever an operand has more than one form.
+    fn rebuild(&mut self, match_again: bool) {
+        self.egraph.rebuild();
+        for class in self.egraph.classes() {
+            let constant = class.iter().find(|node| node.op == Op::Const).map(|node| node.payload);
+            let summary = &mut self.summaries[usize::from(class.id)];
+            *summary = Summary { constant, merged: summary.merged || class.len() > 1 };
+        }
+        for id in (0..self.summaries.len()).map(Id::from).filter(|_| match_again) {
+            let node = *self.egraph.id_to_node(id);
+            if let Some(bits) = self.fold(&node) {
+                let constant = self.constant(node.ty, bits.into());
+                self.union(id, constant);
+            } else if node.any(|class| self.summaries[usize::from(self.find(class))].merged) {
+                self.unmatched.push(id);
+                self.match_new_nodes();
+            }
+        }
+    }
+
+    fn known_zero(&self, class: Id) -> u128 {
+        let (class, depth) = (self.find(class), self.depth.get());
+        if let Some(bits) = self.constant_in(class) {
+            return !u128::from(bits) & self.ty(class).mask();
+        }
+        if depth == KNOWN_BITS_DEPTH {
+            return 0;
+        }
+        self.depth.set(depth + 1);
+        let node = self.egraph.id_to_node(class);
+        let zeros = rewrite::known_zeros(self, node.op, node.ty, node.children());
+        self.depth.set(depth);
+        zeros
+    }
+}
+
+impl Graph for Saturation<'_> {
+    type Id = Id;
+    type Node = ENode;
+
+    /// A class with a constant in it is matched only as that constant.
+    #[inline]
+    fn node(&self, class: Id, index: usize) -> Option<ENode> {
+        let class = self.find(class);
+        match self.constant_in(class) {
+            Some(bits) => (index == 0).then(|| ENode::new(Op::Const, self.ty(class), &[], bits)),
+            None => self.nodes_of(class).get(index).copied(),
+        }
+    }
+
+    fn op(&self, node: ENode) -> Op {
+        node.op
+    }
+
+    fn operand(&self, node: ENode, index: usize) -> Id {
+        node.operands[index]
+    }
+
+    fn ty(&self, class: Id) -> Type {
+        self.egraph.id_to_node(class).ty
+    }
+
+    fn bits(&self, class: Id) -> u128 {
+        self.constant_in(self.find(class)).unwrap_or(0).into()
+    }
+
+    fn same(&self, left: Id, right: Id) -> bool {
+        self.find(left) == self.find(right)
+    }
+
+    #[inline]
+    fn fact(&self, fact: Fact, about: &[Id]) -> u128 {
+        match fact {
+            Fact::KnownZero => self.known_zero(about[0]),
+            Fact::KnownOne => self.bits(about[0]),
+            Fact::IsConstant => self.constant_in(self.find(about[0])).is_some().into(),
+            Fact::ForSize => self.for_size.into(),
+            _ => unreachable!("saturation rules cannot ask {fact:?}"),
+        }
+    }
+
+    fn begin(&mut self, rule: RuleId) -> bool {
+        let may_fire = self.log.enabled[rule.0] && self.fuel > 0;
+        self.fuel -= u32::from(may_fire);
+        may_fire
+    }
+
+    fn constant(&mut self, ty: Type, bits: u128) -> Id {
+        self.add(ENode::new(Op::Const, ty, &[], bits as u64))
+    }
+
+    fn build(&mut self, op: Op, ty: Type, operands: &[Id]) -> Id {
+        self.add(ENode::new(op, ty, operands, 0))
+    }
+
+    /// The union waits until the matcher is done with the classes that it walks.
+    fn replace(&mut self, rule: RuleId, replacement: Id) -> bool {
+        self.equals.push((rule, replacement));
+        false
+    }
+}

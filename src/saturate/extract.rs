@@ -1,0 +1,149 @@
+//! Chooses, at each instruction, the cheapest equal term that can be computed there.
+//!
+//! Equal is not available: a class may be cyclic, and may hold values of unrelated blocks. So the walk goes down the
+//! dominator tree and remembers which value of each class is in scope. Such a value is free, unless only the
+//! instruction at hand keeps it alive. The instruction itself is the fallback, and wins a tie.
+
+use egg::{Id, Language};
+use smallvec::SmallVec;
+
+use super::egraph::{ENode, Saturation, is_node};
+use crate::analysis::Cfg;
+use crate::ir::{Block, Function, Marks, Op, Traits, Value};
+use crate::rewrite::Graph;
+
+/// How deep a chosen term may be, and how many classes the search for one may visit.
+const MAX_DEPTH: usize = 8;
+const MAX_VISITS: u32 = 64;
+/// How deep the values that would die with an instruction are counted.
+const OWNED_DEPTH: u32 = 3;
+
+struct Extractor<'a> {
+    function: &'a mut Function,
+    cfg: &'a Cfg,
+    graph: &'a Saturation<'a>,
+    block: Block,
+    latest: Vec<Option<Value>>,
+    /// The values that only the current instruction uses, each with the cost that would go with it.
+    owned: Vec<(Value, i32)>,
+    path: Vec<Id>,
+    visits: u32,
+}
+
+pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) {
+    let latest = vec![None; graph.class_count()];
+    let mut extractor = Extractor { function, cfg, graph, block: Block::ENTRY, latest, owned: Vec::new(), path: Vec::new(), visits: 0 };
+    for leaf in extractor.function.nodes.keys() {
+        if extractor.function[leaf].op.has(Traits::LEAF) {
+            extractor.note(leaf);
+        }
+    }
+    let mut instructions = Vec::new();
+    for block in cfg.dominator_preorder() {
+        extractor.block = block;
+        for index in 0..extractor.function[block].parameters.len() {
+            extractor.note(extractor.function[block].parameters[index]);
+        }
+        instructions.append(&mut extractor.function[block].instructions);
+        instructions.drain(..).for_each(|instruction| extractor.visit(instruction));
+    }
+    function.resolve_aliases();
+}
+
+impl Extractor<'_> {
+    fn note(&mut self, value: Value) {
+        if let Some(class) = self.graph.class_of(value).filter(|&class| self.available(class).is_none()) {
+            self.latest[usize::from(class)] = Some(value);
+        }
+    }
+
+    /// In a preorder of the dominator tree, a value that has gone out of scope never comes back into it.
+    fn available(&self, class: Id) -> Option<Value> {
+        self.latest[usize::from(class)].filter(|&value| self.cfg.dominates(self.function[value].block, self.block))
+    }
+
+    fn visit(&mut self, instruction: Value) {
+        let class = self.graph.class_of(instruction).filter(|_| is_node(self.function[instruction].op));
+        if let Some(better) = class.and_then(|class| self.better(instruction, class)) {
+            self.function[better].uses += self.function[instruction].uses;
+            self.function.alias(instruction, better);
+            return;
+        }
+        self.function[instruction].marks &= Marks::COLD;
+        self.function[self.block].instructions.push(instruction);
+        let mut result = Some(instruction);
+        while let Some(value) = result {
+            self.note(value);
+            result = self.function[value].next_result.expand();
+        }
+    }
+
+    fn better(&mut self, instruction: Value, class: Id) -> Option<Value> {
+        if self.graph.constant_in(class).is_none() && self.available(class).is_none() {
+            if self.graph.nodes_of(class).len() == 1 {
+                return None;
+            }
+            self.owned.clear();
+            self.visits = 0;
+            let own_cost = self.own_cost(instruction, 0);
+            let mut term = Vec::new();
+            self.cheapest(class, &mut term).filter(|&cost| cost < own_cost)?;
+            term.into_iter().for_each(|(class, node)| self.build(class, node));
+        }
+        Some(self.value_of(class))
+    }
+
+    fn own_cost(&mut self, value: Value, depth: u32) -> i32 {
+        let mut cost = self.graph.arch.cost(self.function[value].op);
+        for index in 0..self.function[value].operands.len() {
+            let operand = self.function.resolve(self.function.operands(value)[index]);
+            if depth < OWNED_DEPTH && self.function[operand].uses == 1 && is_node(self.function[operand].op) {
+                let owned = self.own_cost(operand, depth + 1);
+                self.owned.push((operand, owned));
+                cost += owned;
+            }
+        }
+        cost
+    }
+
+    /// The least cost of a class. The nodes that must be built for it are added to `term`, operands first.
+    fn cheapest(&mut self, class: Id, term: &mut Vec<(Id, ENode)>) -> Option<i32> {
+        if self.graph.constant_in(class).is_some() || term.iter().any(|entry| entry.0 == class) {
+            return Some(0);
+        }
+        if let Some(value) = self.available(class) {
+            return Some(self.owned.iter().find(|entry| entry.0 == value).map_or(0, |entry| entry.1));
+        }
+        self.visits += 1;
+        if self.visits > MAX_VISITS || self.path.len() == MAX_DEPTH || self.path.contains(&class) {
+            return None;
+        }
+        self.path.push(class);
+        let (graph, start) = (self.graph, term.len());
+        let mut best: Option<(i32, Vec<_>)> = None;
+        for node in graph.nodes_of(class).iter().filter(|node| node.op != Op::Param && !node.op.has(Traits::TRAPS | Traits::READS)) {
+            let cost: Option<i32> = node.children().iter().map(|&child| self.cheapest(graph.find(child), term)).sum();
+            let cost = cost.map(|cost| cost + graph.arch.cost(node.op));
+            let built = term.drain(start..).chain([(class, *node)]);
+            if let Some(cost) = cost.filter(|&cost| best.as_ref().is_none_or(|best| cost < best.0)) {
+                best = Some((cost, built.collect()));
+            }
+        }
+        self.path.pop();
+        let (cost, built) = best?;
+        term.extend(built);
+        Some(cost)
+    }
+
+    fn build(&mut self, class: Id, node: ENode) {
+        let operands: SmallVec<[Value; 3]> = node.children().iter().map(|&child| self.value_of(self.graph.find(child))).collect();
+        self.latest[usize::from(class)] = Some(self.function.append(self.block, node.op, node.ty, &operands));
+    }
+
+    fn value_of(&mut self, class: Id) -> Value {
+        match self.graph.constant_in(class) {
+            Some(bits) => self.function.constant(self.graph.ty(class), bits),
+            None => self.available(class).expect("built before its users"),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Instruction selection and the machine peepholes.
+//!
+//! Both need exact use counts and keep them. After selection only machine instructions, forms, views, calls and jumps
+//! are left, and a leaf stands only where a declaration takes an immediate or a place. The cost is linear.
+//!
+//! `load(add(p, 8))` becomes `x64.load(address(add(p, 8)))` by one rule and `x64.load(x64.at(p, 8))` by the next.
+
+use crate::analysis::Flow;
+use crate::ir::{Function, Kind, List, Module, Op, Role, Traits, Value};
+use crate::rewrite::directed::Rewriter;
+use crate::rewrite::{self, RuleLog};
+
+pub fn select(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
+    Rewriter::new(function, module, &flow.cfg, log).with_positions(&flow.loops).backward(rewrite::select, request_operands)
+}
+
+pub fn peephole(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
+    Rewriter::new(function, module, &flow.cfg, log).with_positions(&flow.loops).backward(rewrite::peephole, |_, _| Ok(()))
+}
+
+/// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.
+fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), String> {
+    let node = rewriter.function[instruction];
+    let info = node.op.info();
+    if info.kind == Kind::Generic && !node.op.has(Traits::VARIADIC | Traits::VIEW) {
+        let ty = rewriter.function.operands(instruction).first().map_or(node.ty, |&operand| rewriter.function[operand].ty);
+        return Err(format!("no rule selects `{}` on {ty}", node.op));
+    }
+    for index in 0..node.operands.len() {
+        let operand = rewriter.function.resolve(rewriter.function[node.operands][index]);
+        match (node.op, index) {
+            (Op::Call | Op::TailCall, 0) if rewriter.function[operand].op == Op::Symbol => {}
+            (Op::Call, 0) => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, operand),
+            _ if info.operands().get(index).is_none_or(|port| port.role == Role::Value) => request_register(rewriter, node.operands, index),
+            _ => {}
+        }
+    }
+    if node.op.has(Traits::TERMINATOR) {
+        for edge in 0..rewriter.function[node.block].edges.len() {
+            let arguments = rewriter.function[node.block].edges[edge].arguments;
+            (0..arguments.len()).for_each(|index| request_register(rewriter, arguments, index));
+        }
+    }
+    Ok(())
+}
+
+fn request_register(rewriter: &mut Rewriter, list: List, index: usize) {
+    let operand = rewriter.function.resolve(rewriter.function[list][index]);
+    if rewriter.function[operand].op.has(Traits::LEAF) {
+        rewriter.function[list][index] = rewriter.insert(Op::InRegister, operand);
+    }
+}
