@@ -45,7 +45,8 @@ pub struct Splitter {
     links: Vec<Link>,
     incoming: Groups<u32>,
     outgoing: Groups<u32>,
-    /// The node of each of the web's operands.
+    /// The web's operands in the order of their points, each with its index, and the node of each.
+    operands: Vec<(usize, Operand)>,
     operand_nodes: Vec<u32>,
     /// By block position: the web that was last live at its end, and its node there.
     exits: Vec<(u32, u32)>,
@@ -81,7 +82,10 @@ impl Splitter {
         self.operand_nodes.clear();
         self.entries.clear();
         self.exits.resize(self.exits.len().max(steps.blocks.len()), (0, 0));
-        let mut operands = problem.operands(web).map(|(_, operand)| operand).peekable();
+        self.operands.clear();
+        self.operands.extend(problem.operands(web));
+        self.operands.sort_by_key(|&(_, operand)| node_start(operand));
+        let mut operands = self.operands.iter().map(|&(_, operand)| operand).peekable();
         for range in &variable.ranges {
             let mut point = range.start;
             while point < range.end {
@@ -265,7 +269,7 @@ impl Splitter {
 
     fn colour(&mut self, problem: &Problem, placement: &mut Placement, web: u32, neighbours: &Hints) {
         let (steps, ty) = (problem.steps, problem.steps.variables[web as usize].ty);
-        let mut fixed: Vec<_> = (problem.operands(web).zip(&self.operand_nodes))
+        let mut fixed: Vec<_> = (self.operands.iter().zip(&self.operand_nodes))
             .filter_map(|((_, operand), &node)| match operand.need {
                 Need::Fixed(register) | Need::FixedResult(register) => Some((self.nodes[node as usize].group, register, steps.frequency(operand.step))),
                 _ => None,
@@ -318,7 +322,7 @@ impl Splitter {
 
         let mut written: Vec<(u32, Location)> = Vec::new();
         let mut last_read = None;
-        for ((index, operand), &number) in problem.operands(web).zip(&self.operand_nodes) {
+        for (&(index, operand), &number) in self.operands.iter().zip(&self.operand_nodes) {
             let node = &self.nodes[number as usize];
             let mut location = node.location;
             let next = self.nodes.get(number as usize + 1).filter(|next| next.range.start == node.range.end);

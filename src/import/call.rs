@@ -202,6 +202,8 @@ impl Translator<'_> {
             let tied = takers.iter().position(|&index| feeds(constraints[index]));
             let tied = tied.map(|input| self.check(self.types().parts(arguments[input].ty, false)).map(|parts| (input, parts))).transpose()?;
             match (tied, takers.iter().position(|&index| index == output)) {
+                // For `"+g"` in memory, the input is the output's own address.
+                (Some((input, _)), Some(place)) if self.tree.slice(arguments[input].at) == self.tree.slice(arguments[place].at) => {}
                 (Some((input, parts)), Some(place)) => {
                     let address = self.scalar_of(arguments[place], Ty::Pointer)?;
                     for (&(offset, scalar), &value) in parts.iter().zip(&inputs[input]) {

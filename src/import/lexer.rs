@@ -32,7 +32,7 @@ pub enum Token {
     #[regex(r",[ \t]*align[ \t]+[0-9]+")] Alignment,
     #[regex(r"\$(?&name)")] Comdat,
 
-    /// The stream fills in what the table says of the word.
+    /// The stream fills in what the table says of the word, and drops one that means nothing.
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*", |lexer| { with_brackets(lexer); Flags::empty() })]
     #[regex("inbounds|nuw", |_| Flags::empty(), priority = 20)]
     Word(Flags),
@@ -217,7 +217,10 @@ impl Iterator for Tokens<'_> {
                 Ok(Token::Word(_)) => {
                     let word = self.lexer.slice();
                     let name = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
-                    support::check(Category::Word, &[name], self.lexer.span()).map(Token::Word)
+                    match support::check(Category::Word, &[name], self.lexer.span()) {
+                        Ok(flags) if flags.is_empty() => continue,
+                        flags => flags.map(Token::Word),
+                    }
                 }
                 Ok(Token::Define) => {
                     self.heading = Some((false, 0));

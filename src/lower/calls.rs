@@ -28,9 +28,11 @@ struct Lowering<'a> {
 pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target, tail_calls: bool) -> Result<bool, String> {
     let (description, block) = (target.description(), Block::ENTRY);
     let mut lowering = Lowering { function, module, description, block, result_address: None, va_list: Vec::new(), needs_expansion: false };
+    let starts_list = |function: &Function| function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart);
+    let is_variadic = lowering.function.properties.contains(Properties::VARIADIC) && starts_list(lowering.function);
     let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
     let named = lowering.parameters();
-    if lowering.function.properties.contains(Properties::VARIADIC) && lowering.function.nodes.values().any(|node| node.op == Op::VaStart) {
+    if is_variadic {
         lowering.va_list = target.start_variadic(lowering.function, named);
     }
     lowering.function[Block::ENTRY].instructions.append(&mut instructions);

@@ -100,7 +100,7 @@ impl<'a> Rewriter<'a> {
                 if !is_live(self.function, instruction) {
                 } else if self.rewrite(instruction, &rules) {
                     self.earlier.append(&mut self.built);
-                } else {
+                } else if self.runaway.is_none() {
                     keep(&mut self, instruction)?;
                     kept.push(instruction);
                 }
