@@ -1,21 +1,19 @@
 //! Places the webs one by one, densest first: whole in one register if any is free, or else split.
 
-use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use super::crowding::Crowding;
 use super::occupancy::Occupancy;
 use super::split::Splitter;
 use super::steps::{Need, Operand, Steps};
 use super::webs::Webs;
 use super::{Location, Move, Point, Range, gap};
-use crate::analysis::{Flow, Loop};
+use crate::analysis::Flow;
 use crate::ir::{Register, Type};
 use crate::machine::Description;
 
 /// Added to each web's length, so that among short webs the one with more uses goes first.
 const BASE_LENGTH: f32 = 24.0;
-/// A block counts towards the pressure of its loop if it runs in this share of the iterations.
-const HOT_SHARE: f32 = 0.25;
 
 pub struct Problem<'a> {
     pub steps: &'a Steps,
@@ -127,9 +125,7 @@ pub struct Assignment {
     splitter: Splitter,
     /// The priority's bits, inverted, above the web's number.
     queue: Vec<u64>,
-    /// The start of the header of each loop that has more live values than registers, in order.
-    crowded: Vec<(Point, Loop)>,
-    pressure: Vec<i32>,
+    crowding: Crowding,
 }
 
 impl Assignment {
@@ -149,7 +145,7 @@ impl Assignment {
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
         placement.used_registers = 0;
-        self.find_crowded_loops(problem);
+        self.crowding.measure(problem, &self.placement.occupancy);
         self.fill_queue(problem);
         for index in 0..self.queue.len() {
             self.place(problem, self.queue[index] as u32);
@@ -202,7 +198,7 @@ impl Assignment {
                 add_hint(&mut neighbours, register, frequency / 4.0);
             }
         }
-        let idle_loops = idle_loops(problem, &self.crowded, web);
+        let idle_loops = self.crowding.loops_to_avoid(problem, web);
         let candidates = if idle_loops.is_empty() { placement.occupancy.allocatable & Register::class_of(ty) } else { 0 };
         let free = variable.ranges.iter().try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
         let first_piece = placement.pieces.len() as u32;
@@ -216,36 +212,6 @@ impl Assignment {
             self.splitter.split(problem, placement, web, &idle_loops, &neighbours);
         }
         placement.pieces_of[web as usize] = first_piece..placement.pieces.len() as u32;
-    }
-
-    fn find_crowded_loops(&mut self, problem: &Problem) {
-        let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
-        self.crowded.clear();
-        if loops.all.is_empty() {
-            return;
-        }
-        let occupancy = &self.placement.occupancy;
-        let integers = occupancy.allocatable & Register::class_of(Type::I64);
-        self.pressure.clear();
-        self.pressure.resize(occupancy.taken.len() + 1, 0);
-        for range in steps.variables.iter().filter(|variable| !variable.ty.is_float()).flat_map(|variable| &variable.ranges) {
-            self.pressure[range.start as usize] += 1;
-            self.pressure[range.end as usize] -= 1;
-        }
-        let (mut live, mut is_crowded) = (0, vec![false; loops.all.len()]);
-        for (position, &block) in (0..).zip(&cfg.order) {
-            let mut excess = false;
-            for point in steps.block_range(position).points() {
-                live += self.pressure[point];
-                let taken = occupancy.taken[point];
-                excess |= live > if taken == 0 { integers.count_ones() } else { (integers & !taken).count_ones() } as i32;
-            }
-            for around in loops.around(block).take_while(|_| excess) {
-                is_crowded[around.index()] |= frequencies.block(block) >= HOT_SHARE * frequencies.block(loops.all[around].header);
-            }
-        }
-        let start = |found: Loop| steps.block_range(cfg.position(loops.all[found].header) as u32).start;
-        self.crowded.extend(loops.all.keys().rev().filter(|found| is_crowded[found.index()]).map(|found| (start(found), found)));
     }
 
     /// The copies between webs, and those of constants.
@@ -268,23 +234,4 @@ impl Assignment {
             }
         }
     }
-}
-
-/// The crowded loops that a web passes through with hardly a use. It leaves its register to others there.
-fn idle_loops(problem: &Problem, crowded: &[(Point, Loop)], web: u32) -> SmallVec<[Loop; 2]> {
-    let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
-    let variable = &steps.variables[web as usize];
-    let mut idle = SmallVec::new();
-    for range in variable.ranges.iter().filter(|_| !crowded.is_empty() && !variable.ty.is_float()) {
-        let covered = crowded[crowded.partition_point(|entry| entry.0 < range.start)..].iter().take_while(|entry| entry.0 < range.end);
-        for &(_, passed) in covered {
-            let is_inside = |step: u32| loops.contains(passed, cfg.order[steps.steps[step as usize].block as usize]);
-            let inside: f32 = problem.operands(web).filter(|(_, it)| is_inside(it.step)).map(|(_, it)| steps.frequency(it.step)).sum();
-            let entries = cfg.predecessors(loops.all[passed].header).iter().filter(|edge| !loops.contains(passed, edge.0));
-            if inside < 0.5 * entries.map(|&(source, index)| frequencies.edge(source, index as usize)).sum::<f32>() {
-                idle.push(passed);
-            }
-        }
-    }
-    idle
 }

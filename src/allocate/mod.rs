@@ -9,7 +9,8 @@
 //!    ranges do not overlap.
 //! 4. `assign` takes the webs by the density of their uses. `occupancy` holds a mask of registers for each point, so one
 //!    pass over a web's ranges finds all registers that are free for the whole of it. Nothing is ever evicted: a point
-//!    counts as full once it has only as many registers left as its own operands still need.
+//!    counts as full once it has only as many registers left as its own operands still need. `crowding`
+//!    keeps values that only pass through a busy loop from taking the registers that the loop needs.
 //! 5. A web that gets no register whole goes to `split`. That cuts it at blocks and uses, keeps in memory the parts
 //!    where a register would not pay, and joins the rest across the hottest links while they have a register in common.
 //!    Stores go after the definitions or at the borders, whichever runs less often. A constant or an address is
@@ -20,6 +21,7 @@
 
 mod assign;
 pub mod checker;
+mod crowding;
 mod liveness;
 mod moves;
 mod occupancy;

@@ -3,15 +3,20 @@
 use std::ops::Index;
 
 /// Items grouped by a dense key, each group in the order in which its items came.
-#[derive(Default)]
 pub struct Groups<T> {
     ends: Vec<u32>,
     items: Vec<T>,
 }
 
+impl<T> Default for Groups<T> {
+    fn default() -> Self {
+        Groups { ends: Vec::new(), items: Vec::new() }
+    }
+}
+
 impl<T: Copy> Groups<T> {
     pub fn new(keys: usize, entries: impl Iterator<Item = (usize, T)> + Clone) -> Self {
-        let mut groups = Groups { ends: Vec::new(), items: Vec::new() };
+        let mut groups = Groups::default();
         groups.refill(keys, entries);
         groups
     }

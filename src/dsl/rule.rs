@@ -111,7 +111,9 @@ impl Rule {
         let mut sibling_replacement = None;
         if let Some((name, term, place)) = &source.second_root {
             for name in [name, place] {
-                if sibling.is_none() || checker.scope.value_named(&name.text, &name.span)? != first_of_sibling {
+                let value = checker.scope.value_named(&name.text, &name.span)?;
+                let is_sibling = value == first_of_sibling || checker.conditions.contains(&Condition::Same(value, first_of_sibling));
+                if sibling.is_none() || !is_sibling {
                     fail!(name.span, "`{}` does not name the sibling", name.text);
                 }
             }
