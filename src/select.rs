@@ -23,8 +23,8 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
     let node = rewriter.function[instruction];
     let info = node.op.info();
     if info.kind == Kind::Generic && !node.op.has(Traits::VARIADIC | Traits::VIEW) {
-        let ty = rewriter.function.operands(instruction).first().map_or(node.ty, |&operand| rewriter.function[operand].ty);
-        return Err(format!("no rule selects `{}` on {ty}", node.op));
+        let types: Vec<_> = rewriter.function.operands(instruction).iter().map(|&it| rewriter.function[it].ty.to_string()).collect();
+        return Err(format!("no rule selects `{}({}): {}`", node.op, types.join(", "), node.ty));
     }
     for index in 0..node.operands.len() {
         let operand = rewriter.function.resolve(rewriter.function[node.operands][index]);

@@ -1,5 +1,7 @@
 //! Finds the live ranges of each variable by walking back from its uses to its definition.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::steps::{Need, Steps};
 use super::{Point, Range};
 use crate::analysis::{Cfg, Groups};
@@ -80,9 +82,13 @@ impl Liveness {
             }
         }
         live_blocks.sort_unstable();
-        let mut ranges = smallvec::smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
+        let mut ranges: SmallVec<[Range; 2]> = smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
         for &block in live_blocks.iter() {
-            super::webs::extend(&mut ranges, Range { start: steps.block_range(block).start, end: reached[block as usize].1 });
+            let range = Range { start: steps.block_range(block).start, end: reached[block as usize].1 };
+            match ranges.last_mut() {
+                Some(last) if last.end == range.start => last.end = range.end,
+                _ => ranges.push(range),
+            }
         }
         steps.variables[variable as usize].ranges = ranges;
     }

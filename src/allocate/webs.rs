@@ -1,7 +1,5 @@
 //! Coalescing: joins variables that copies link into webs, each of which lives in one place at a time.
 
-use smallvec::SmallVec;
-
 use super::Range;
 use super::steps::Steps;
 use crate::analysis::Groups;
@@ -36,6 +34,9 @@ impl Webs {
             (0..self.copies.len()).for_each(|index| self.join(steps, self.copies[index].1, self.copies[index].2));
         }
         (0..count).for_each(|variable| self.parents[variable] = self.find(variable as u32));
+        for variable in steps.variables.iter_mut().filter(|variable| variable.ranges.len() > 1) {
+            variable.ranges.dedup_by(|next, range| (range.end == next.start).then(|| range.end = next.end).is_some());
+        }
 
         let web = |variable: u32| self.parents[variable as usize] as usize;
         let operands = steps.operands.iter().zip(0..).filter(|(operand, _)| !steps.is_recomputed(**operand));
@@ -70,22 +71,15 @@ impl Webs {
         if web.recompute.or(other.recompute).is_some() || other.ranges.iter().any(overlaps) {
             return;
         }
-        // Only the ranges from the first new one on need to move.
-        let kept = other.ranges.first().map_or(0, |first| web.ranges.partition_point(|own| own.start < first.start));
-        let mut rest = std::mem::take(&mut other.ranges);
-        rest.extend(web.ranges.drain(kept..));
-        rest.sort_by_key(|range| range.start);
-        rest.into_iter().for_each(|range| extend(&mut web.ranges, range));
+        let added = std::mem::take(&mut other.ranges);
+        if let [range] = added[..] {
+            // The usual case, which must not take a pass over a web of many thousand ranges.
+            web.ranges.insert(web.ranges.partition_point(|own| own.start < range.start), range);
+        } else {
+            web.ranges.extend(added);
+            web.ranges.sort_by_key(|range| range.start);
+        }
         web.ty = web.ty.max(other.ty);
         self.parents[small] = large as u32;
-    }
-}
-
-/// Adds a range after all others.
-#[inline]
-pub fn extend(ranges: &mut SmallVec<[Range; 2]>, range: Range) {
-    match ranges.last_mut() {
-        Some(last) if last.end == range.start => last.end = range.end,
-        _ => ranges.push(range),
     }
 }

@@ -235,9 +235,12 @@ impl<'text> Input<'text> {
     fn function(&self, index: usize) -> Result<Function, Diagnostic> {
         match self {
             Input::Llvm(unit) => unit.function(index),
-            Input::Native(parsed, _) => {
+            Input::Native(parsed, after) => {
                 let function = &parsed.functions[index].1;
                 verify(function, parsed.module.arch).map_err(|message| self.fault(index, message))?;
+                if let Some(node) = function.nodes.values().find(|node| !after.may_leave(node.op)) {
+                    return Err(self.fault(index, format!("`{}` cannot stand in IR that is `after {}`", node.op, after.name())));
+                }
                 Ok(function.clone())
             }
         }

@@ -9,7 +9,7 @@ use crate::analysis::verify::verify;
 use crate::analysis::{Cfg, Flow};
 use crate::dsl::diagnostic::Diagnostic;
 use crate::emit::{self, Assembled, Settings};
-use crate::ir::{Function, Module, Properties};
+use crate::ir::{Function, Kind, Module, Op, Properties, Traits};
 use crate::machine::{Code, Target};
 use crate::rewrite::directed::Rewriter;
 use crate::rewrite::{self, RuleLog};
@@ -41,7 +41,7 @@ struct Pass {
 }
 
 const PASSES: [Pass; Stage::COUNT] = [
-    Pass { name: "import", stage: Stage::Import, optional: false, run: |_, work| Ok(work.analyse()) },
+    Pass { name: "import", stage: Stage::Import, optional: false, run: import },
     Pass { name: "expand", stage: Stage::Expand, optional: false, run: expand },
     Pass { name: "prepare", stage: Stage::Prepare, optional: true, run: prepare },
     Pass { name: "lower", stage: Stage::Lower, optional: false, run: lower },
@@ -61,6 +61,15 @@ impl Stage {
 
     pub fn name(self) -> &'static str {
         PASSES[self as usize].name
+    }
+
+    /// Whether the later stages can deal with this op.
+    pub(super) fn may_leave(self, op: Op) -> bool {
+        match op.info().kind {
+            Kind::Generic if op == Op::Switch => self < Stage::Lower,
+            Kind::Generic => self < Stage::Select || op.has(Traits::VARIADIC | Traits::VIEW | Traits::LEAF),
+            Kind::Form | Kind::Instruction => self >= Stage::Select,
+        }
     }
 }
 
@@ -139,6 +148,12 @@ impl<'a> Worker<'a> {
 fn internal_error(stage: Stage, fault: &str) -> String {
     let before = PASSES[(stage as usize).saturating_sub(1).min(Stage::Peephole as usize)].name;
     format!("internal error in the stage `{}`: {fault}; `--stop-after {before}` writes its input", stage.name())
+}
+
+/// The text has been read by now, and its time counts here.
+fn import(_: &mut Worker, work: &mut Work) -> Outcome {
+    work.analyse();
+    Ok(())
 }
 
 fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {

@@ -5,7 +5,7 @@ use gimli::write::CallFrameInstruction;
 
 use super::{frame, layout, simplify};
 use crate::analysis::Loops;
-use crate::ir::{Block, Function, Op, Properties, Symbol, Type};
+use crate::ir::{Block, Function, Op, Properties, Symbol, Traits, Type};
 use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Relocation, Target};
 
 /// A loop is aligned if it runs at least this often for each call.
@@ -147,7 +147,7 @@ impl Assembler<'_> {
                 Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
                 Op::Unreachable => {}
                 Op::Jump => self.jump(data.successors[0].0, next),
-                op if op.has(crate::ir::Traits::TERMINATOR) && instruction.reads_flags() => self.branch(*instruction, &data.successors, next),
+                op if op.has(Traits::TERMINATOR) && instruction.reads_flags() => self.branch(*instruction, &data.successors, next),
                 _ => self.encode(instruction),
             }
         }

@@ -96,7 +96,8 @@ impl Linked<'_> {
 
     fn add_data(&mut self, data: &Data) {
         let symbol = &self.module[data.symbol];
-        let (alignment, size) = (symbol.alignment.max(1), data.size.max(1));
+        // Variables have distinct addresses, but a named section may be walked as an array.
+        let (alignment, size) = (symbol.alignment.max(1), data.size.max(symbol.section.is_none().into()));
         if symbol.linkage == Linkage::Common {
             self.add_symbol(data.symbol, SymbolSection::Common, alignment, size, elf::STT_OBJECT);
             return;

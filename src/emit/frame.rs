@@ -2,11 +2,10 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::ir::{Function, Op, Properties, Slot};
+use crate::ir::{Function, Op, Properties, STACK_ALIGNMENT, Slot, SlotData};
 use crate::machine::{Address, Base, Code, Frame, Operand, Target};
 
 const MAX_FRAME: u64 = 1 << 30;
-const STACK_ALIGNMENT: u64 = 16;
 
 /// Also turns every slot in the code into a register and an offset.
 pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Result<Frame, String> {
@@ -20,7 +19,7 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         }
     }
     let mut slots: Vec<_> = function.slots.iter().filter(|&(slot, _)| slot > Slot::OUTGOING && references[slot] > 0).collect();
-    let density = |(slot, data): (Slot, &crate::ir::SlotData)| references[slot] as f32 / data.size.max(1) as f32;
+    let density = |(slot, data): (Slot, &SlotData)| references[slot] as f32 / data.size.max(1) as f32;
     slots.sort_by(|&left, &right| density(right).total_cmp(&density(left)));
 
     let is_dynamic = function.properties.contains(Properties::DYNAMIC_STACK);

@@ -3,9 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::function::{Translator, Values};
-use super::memory::STACK_ALIGNMENT;
 use super::support::Flags;
-use super::syntax::{Atom, Attributes, Constant, Operand, Parameter, Slice};
+use super::syntax::{Atom, Attributes, Constant, GlobalKind, Operand, Parameter, Slice};
 use super::types::{Composite, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Marks, Op, Passing, Properties, Type, Value};
@@ -59,9 +58,9 @@ impl Translator<'_> {
             return Ok(Passing::Result);
         }
         let alignment = if attributes.alignment == 0 { self.check(self.types().alignment(pointee))? } else { attributes.alignment.into() };
-        match i32::try_from(self.check(self.types().size(pointee))?) {
-            Ok(size) if alignment <= STACK_ALIGNMENT => Ok(Passing::Copy { size: size as u32, alignment: alignment as u16 }),
-            _ => fail!(self.at.span(), "`byval` with 2 GiB or more, or an alignment above {STACK_ALIGNMENT}, is not supported"),
+        match (i32::try_from(self.check(self.types().size(pointee))?), u16::try_from(alignment)) {
+            (Ok(size), Ok(alignment)) => Ok(Passing::Copy { size: size as u32, alignment }),
+            _ => fail!(self.at.span(), "`byval` with 2 GiB or more, or an alignment above 32 KiB, is not supported"),
         }
     }
 
@@ -125,12 +124,16 @@ impl Translator<'_> {
     /// `attributes` are those of the call and then of each argument.
     pub fn call(&mut self, ty: Ty, operands: &[Operand], attributes: &[Attributes], variadic: bool) -> Result<Values> {
         let mut flags = self.unit.resolve(attributes[0])?.flags;
+        let mut declared: &[Parameter] = &[];
         let callee = match operands[0].value {
             Atom::Global => {
                 let symbol = self.symbol(operands[0].at)?;
                 let callee = self.unit.callees[symbol];
                 if let Some(intrinsic) = callee.intrinsic {
                     return self.intrinsic(intrinsic, ty, operands);
+                }
+                if let Some(GlobalKind::Function { parameters, .. }) = callee.global.map(|index| &self.unit.tree.globals[index].kind) {
+                    declared = parameters;
                 }
                 flags |= callee.flags & (Flags::COLD | Flags::RETURNS_TWICE);
                 if RETURNS_TWICE.contains(&self.tree.bare(operands[0].at)) {
@@ -144,7 +147,12 @@ impl Translator<'_> {
             _ => self.scalar(operands[0])?,
         };
         let mut words = Words::new();
-        operands.iter().zip(attributes).skip(1).try_for_each(|(&operand, &attributes)| self.send(operand, attributes, &mut words))?;
+        // The declaration's attributes count too, if the call is of the declared type.
+        let agrees = declared.len() < operands.len() && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
+        for (index, (&operand, &own)) in operands.iter().zip(attributes).skip(1).enumerate() {
+            let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
+            self.send(operand, inherited.map_or(own, |parameter| parameter.attributes), &mut words)?;
+        }
         let call = self.emit_passing(Op::Call, Some(callee), &words);
         let marks = &mut self.function[call].marks;
         marks.set(Marks::VARIADIC, variadic);

@@ -29,7 +29,7 @@ struct Sum {
 }
 
 pub fn find_symbol(tree: &Tree, module: &Module, callees: &SecondaryMap<Symbol, Callee>, name: Slice) -> Result<Symbol> {
-    match module.find(&tree.name(name)).filter(|&symbol| callees[symbol].declared) {
+    match module.find(&tree.name(name)).filter(|&symbol| callees[symbol].global.is_some()) {
         Some(symbol) => Ok(symbol),
         None => fail!(name.span(), "`{}` is not declared", tree.slice(name)),
     }

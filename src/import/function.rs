@@ -15,7 +15,7 @@ use super::types::{Checked, Composite, Scalar, Ty, Types};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::syntax_error;
-use crate::ir::{Block, Function, Op, Properties, Symbol, Type, Value};
+use crate::ir::{Block, Function, Marks, Op, Properties, Symbol, Type, Value};
 
 /// One value for each scalar of an LLVM value.
 pub type Values = SmallVec<[Value; 2]>;
@@ -300,7 +300,12 @@ impl<'a> Translator<'a> {
             Opcode::Cast(Op::Bitcast) => same(self.bitcast(operands[0], ty)?),
             Opcode::Cast(op) => same(self.cast(op, operands[0], ty, flags)?),
             Opcode::Select => same(self.select(operands)?),
-            Opcode::Freeze => same(self.values(operands[0])?),
+            Opcode::Freeze => {
+                // A value whose instruction makes no promise is never poison.
+                let values = self.values(operands[0])?;
+                values.iter().for_each(|&value| self.function[value].marks -= Marks::PROMISES);
+                same(values)
+            }
             Opcode::Alloca { alignment } => (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?]),
             Opcode::Load => same(self.load(ty, operands[0], flags)?),
             Opcode::Store => (Shape::Exactly(Ty::Void), self.store(operands[0], operands[1], flags).map(|()| Values::new())?),

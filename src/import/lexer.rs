@@ -217,7 +217,7 @@ impl Iterator for Tokens<'_> {
                 Ok(Token::Word(_)) => {
                     let word = self.lexer.slice();
                     let name = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
-                    match support::check(Category::Word, &[name], self.lexer.span()) {
+                    match support::check(Category::Word, &[&word[..word.len().min(name.len() + 1)], name], self.lexer.span()) {
                         Ok(flags) if flags.is_empty() => continue,
                         flags => flags.map(Token::Word),
                     }

@@ -7,10 +7,7 @@ use super::support::Flags;
 use super::syntax::{Atom, Instruction, Operand, Tree};
 use super::types::{Composite, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Block, Op, Properties, SlotData, Type, Value};
-
-/// What the stack pointer is aligned to at a call, and so the most that a slot can be.
-pub const STACK_ALIGNMENT: u64 = 16;
+use crate::ir::{Block, Op, Properties, STACK_ALIGNMENT, SlotData, Type, Value};
 
 /// Each index that is not a literal, with what it is multiplied by.
 type Terms = SmallVec<[(Operand, u64); 2]>;
@@ -115,7 +112,7 @@ impl Translator<'_> {
 
     fn allocate_dynamically(&mut self, size: Value, alignment: u64) -> Value {
         self.function.properties |= Properties::DYNAMIC_STACK;
-        let alignment = self.constant(Type::I64, alignment.max(STACK_ALIGNMENT).into());
+        let alignment = self.constant(Type::I64, alignment.into());
         self.emit(Op::Allocate, Type::I64, &[size, alignment])
     }
 

@@ -30,7 +30,8 @@ pub struct Unit<'text> {
 /// What a call needs to know of a symbol.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Callee {
-    pub declared: bool,
+    /// The index of its declaration among the globals.
+    pub global: Option<usize>,
     pub flags: Flags,
     pub intrinsic: Option<Intrinsic>,
 }
@@ -113,11 +114,11 @@ impl<'text> Unit<'text> {
         }
         let symbol = self.module.intern(&name);
         let attributes = self.resolve(global.attributes)?;
-        if self.callees[symbol].declared {
+        if self.callees[symbol].global.is_some() {
             fail!(global.name.span(), "`@{}` is declared twice", self.tree.bare(global.name));
         }
         let intrinsic = self.tree.bare(global.name).strip_prefix("llvm.").map(|name| Intrinsic::named(name, &mut self.module));
-        self.callees[symbol] = Callee { declared: true, flags: attributes.flags, intrinsic };
+        self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic };
         self.module[symbol] = self.symbol_data(global, attributes)?;
         if matches!(global.kind, GlobalKind::Function { .. }) && global.is_definition() {
             self.definitions.push(index);
@@ -156,9 +157,16 @@ impl Global {
 
 fn target(tree: &Tree) -> Result<Option<Arch>> {
     if let Some(layout) = tree.data_layout {
-        let differs = |entry: &str| entry == "E" || entry.starts_with("p:") && !entry.starts_with("p:64");
+        let differs = |entry: &str| match *entry.split(':').collect::<Vec<_>>() {
+            ["p" | "p0", size, alignment, ..] => size != "64" || alignment != "64",
+            ["a", alignment, ..] => alignment != "0",
+            [kind, alignment, ..] if let Some(Ok(bits)) = kind.strip_prefix(['i', 'f', 'v']).map(str::parse::<u16>) => {
+                alignment.parse() != Ok(u32::from(bits).next_power_of_two().max(8))
+            }
+            _ => entry == "E",
+        };
         if tree.quoted(layout).split('-').any(differs) {
-            fail!(layout.span(), "this data layout is not supported; it must be little-endian with 64-bit pointers");
+            fail!(layout.span(), "this data layout is not supported; it must be little-endian, with 64-bit pointers and natural alignments");
         }
     }
     let Some(triple) = tree.triple else { return Ok(None) };

@@ -25,9 +25,8 @@ impl Translator<'_> {
     }
 
     fn mark(&mut self, value: Value, flags: Flags) -> Value {
-        let promises = Marks::NSW | Marks::NUW | Marks::EXACT | Marks::DISJOINT | Marks::NNEG;
         if self.function[value].op != Op::Const {
-            self.function[value].marks = Marks::from_bits_retain(flags.bits() as u8) & promises;
+            self.function[value].marks = Marks::from_bits_retain(flags.bits() as u8) & Marks::PROMISES;
         }
         value
     }

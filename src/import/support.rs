@@ -43,7 +43,8 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Category {
-    /// A bare word: an attribute, a calling convention, a linkage, a flag or an instruction that we lack.
+    /// An attribute, a calling convention, a linkage, a flag or an instruction that we lack. `word(` is the form
+    /// with arguments, where that is treated differently.
     Word,
     /// `"key"="value"`, listed as `key=value` or, for any value, as `key`.
     StringAttribute,
@@ -127,7 +128,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, allocsize, allockind, \
         nonlazybind, nossp, noprofile, skipprofile, nocf_check, nosanitize_bounds, nosanitize_coverage, \
         disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing"),
-    (Word, Refused("attribute"), "ssp, sspstrong, sspreq, safestack, shadowcallstack, speculative_load_hardening, naked, \
+    (Word, Refused("attribute"), "alignstack(, ssp, sspstrong, sspreq, safestack, shadowcallstack, speculative_load_hardening, naked, \
         strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, presplitcoroutine, sanitize_address, sanitize_memory, \
         sanitize_thread, sanitize_hwaddress"),
     (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, frame-pointer=reserved, \
@@ -180,5 +181,5 @@ pub fn check(category: Category, spellings: &[&str], span: Span) -> Result<Flags
         Some(Refused(what)) => what,
         None => ["word", "attribute", "target feature", "operand bundle", "module flag"][category as usize],
     };
-    fail!(span, "the {what} `{}` is not supported", spellings[0].trim_end_matches('='))
+    fail!(span, "the {what} `{}` is not supported", spellings[0].trim_end_matches(['=', '(']))
 }

@@ -22,6 +22,9 @@ entity_impl!(Block, "b");
 pub struct Slot(u32);
 entity_impl!(Slot, "$");
 
+/// What the stack pointer is aligned to at a call, and so the most that a slot can be.
+pub const STACK_ALIGNMENT: u64 = 16;
+
 impl Block {
     /// It has no predecessors, and its parameters are the function's.
     pub const ENTRY: Block = Block(0);
@@ -174,10 +177,15 @@ bitflags::bitflags! {
     }
 }
 
+impl Marks {
+    /// The marks that make a result poison if they are false.
+    pub const PROMISES: Marks = Marks::NSW.union(Marks::NUW).union(Marks::EXACT).union(Marks::DISJOINT).union(Marks::NNEG);
+}
+
 impl Function {
     /// A function with an empty entry block. `capacity` is a guess at the number of values.
     pub fn new(symbol: Symbol, capacity: usize) -> Function {
-        let argument_area = SlotData { size: 0, alignment: 16 };
+        let argument_area = SlotData { size: 0, alignment: STACK_ALIGNMENT };
         Function {
             symbol,
             properties: Properties::empty(),

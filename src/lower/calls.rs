@@ -2,11 +2,10 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Block, Function, Marks, Module, Op, Passing, Properties, Register, Slot, Type, Value};
+use crate::ir::{Block, Function, Marks, Module, Op, Passing, Properties, Register, STACK_ALIGNMENT, Slot, Type, Value};
 use crate::machine::{ArgumentUsage, Description, Target};
 
 const WORD: u64 = 8;
-const STACK_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Copy)]
 enum Place {
@@ -21,13 +20,15 @@ struct Lowering<'a> {
     block: Block,
     result_address: Option<Value>,
     va_list: Vec<(i64, Value)>,
+    /// What the stack pointer must be aligned to for the most demanding argument.
+    stack_alignment: u64,
     needs_expansion: bool,
 }
 
 /// Returns whether it made ops that the `expand` rules must see, after which it must run again.
 pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target, tail_calls: bool) -> Result<bool, String> {
     let (description, block) = (target.description(), Block::ENTRY);
-    let mut lowering = Lowering { function, module, description, block, result_address: None, va_list: Vec::new(), needs_expansion: false };
+    let mut lowering = Lowering { function, module, description, block, result_address: None, va_list: Vec::new(), stack_alignment: STACK_ALIGNMENT, needs_expansion: false };
     let starts_list = |function: &Function| function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart);
     let is_variadic = lowering.function.properties.contains(Properties::VARIADIC) && starts_list(lowering.function);
     let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
@@ -42,6 +43,9 @@ pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target
     }
     let is_lowered_here = |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
     lowering.rewrite_each(is_lowered_here, Lowering::instruction)?;
+    if lowering.stack_alignment > STACK_ALIGNMENT {
+        lowering.realign_stack();
+    }
     if lowering.function.properties.contains(Properties::DYNAMIC_STACK) {
         lowering.rewrite_each(|op| op == Op::Allocate, Lowering::allocate)?;
     }
@@ -209,7 +213,8 @@ impl Lowering<'_> {
                     kept.push(value);
                     registers.push(Passing::Register(register));
                 }
-                (Place::Stack(offset), Passing::Copy { size, .. }) => {
+                (Place::Stack(offset), Passing::Copy { size, alignment }) => {
+                    self.stack_alignment = self.stack_alignment.max(alignment.into());
                     let address = self.in_slot(Slot::OUTGOING, offset);
                     self.copy(address, value, size.into());
                 }
@@ -255,11 +260,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// An allocation of nothing, before all else, aligns the stack pointer.
+    fn realign_stack(&mut self) {
+        self.function.properties |= Properties::DYNAMIC_STACK;
+        let nothing = self.function.constant(Type::I64, 0);
+        let allocation = self.function.add(Block::ENTRY, Op::Allocate, Type::I64, &[nothing, nothing]);
+        self.function[Block::ENTRY].instructions.insert(0, allocation);
+    }
+
     /// The area for outgoing arguments stays at the bottom of the stack, below all that is allocated.
     fn allocate(&mut self, instruction: Value) -> Result<(), String> {
         let (size, alignment) = (self.function.operands(instruction)[0], self.function.operands(instruction)[1]);
-        let outgoing = self.function.slots[Slot::OUTGOING].size.next_multiple_of(STACK_ALIGNMENT) as i64;
-        let mask = self.function.constant(Type::I64, self.function[alignment].payload.max(STACK_ALIGNMENT).wrapping_neg());
+        let outgoing = self.function.slots[Slot::OUTGOING].size.next_multiple_of(self.stack_alignment) as i64;
+        let mask = self.function.constant(Type::I64, self.function[alignment].payload.max(self.stack_alignment).wrapping_neg());
         let bottom = self.emit(Op::StackPointer, Type::I64, &[]);
         let top = self.function.offset(self.block, bottom, outgoing);
         let unaligned = self.emit(Op::Sub, Type::I64, &[top, size]);

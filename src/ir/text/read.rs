@@ -298,7 +298,7 @@ impl<'text> BodyReader<'_, 'text> {
             _ if attributes.len() > 1 => misplaced(attribute),
             ("half", []) => Ok(Passing::Half),
             ("result", []) => Ok(Passing::Result),
-            ("copy", &[Token::Number(size), Token::Number(number @ ..=16)]) => {
+            ("copy", &[Token::Number(size), Token::Number(number)]) => {
                 Ok(Passing::Copy { size: ranged(size, attribute)?, alignment: alignment(number, attribute)? })
             }
             (name, []) if let Some(register) = self.module.arch.register_named(name) => Ok(Passing::Register(register)),
