@@ -58,7 +58,7 @@ impl Translator<'_> {
     }
 
     /// `chosen` if `index` is `number`, else `other`.
-    fn choose_lane(&mut self, index: Value, number: u128, chosen: Value, other: Value) -> Value {
+    pub fn choose(&mut self, index: Value, number: u128, chosen: Value, other: Value) -> Value {
         let test = self.emit_with(Op::Eq, index, number);
         match self.function.bits(test) {
             Some(0) => other,
@@ -69,13 +69,13 @@ impl Translator<'_> {
 
     pub fn extract_element(&mut self, operands: &[Operand]) -> Result<Value> {
         let (lanes, index) = (self.vector(operands[0])?, self.lane_index(operands[1])?);
-        Ok((1..).zip(&lanes[1..]).fold(lanes[0], |other, (number, &lane)| self.choose_lane(index, number, lane, other)))
+        Ok((1..).zip(&lanes[1..]).fold(lanes[0], |other, (number, &lane)| self.choose(index, number, lane, other)))
     }
 
     pub fn insert_element(&mut self, operands: &[Operand]) -> Result<Values> {
         let (lanes, index) = (self.vector(operands[0])?, self.lane_index(operands[2])?);
         let new = self.scalar_of(operands[1], self.types().lanes(operands[0].ty).1)?;
-        Ok((0..).zip(lanes).map(|(number, lane)| self.choose_lane(index, number, new, lane)).collect())
+        Ok((0..).zip(lanes).map(|(number, lane)| self.choose(index, number, new, lane)).collect())
     }
 
     pub fn shuffle(&mut self, operands: &[Operand]) -> Result<Values> {

@@ -42,7 +42,7 @@ impl Translator<'_> {
                     self.parcels(self.check(self.types().member(ty, index))?.1, parcels)?;
                 }
             }
-            None => parcels.push(self.check(ty.scalar()).map(|lane| Parcel { carrier: lane, lane, lanes: 1 })?),
+            None => parcels.extend(self.check(self.types().parts(ty, false))?.into_iter().map(|(_, lane)| Parcel { carrier: lane, lane, lanes: 1 })),
         }
         Ok(())
     }

@@ -116,6 +116,10 @@ impl DataBuilder<'_, '_> {
         match (operand.value, operand.ty.bits()) {
             (Atom::Zero, _) => {}
             (Atom::Bytes, _) => put(&tree.string(operand)?),
+            (_, Some(bits)) if operand.ty.is_wide() => {
+                let bytes = tree.wide_literal(operand)?.into_iter().flat_map(u64::to_le_bytes);
+                put(&bytes.take(bits.div_ceil(8) as usize).collect::<Vec<_>>());
+            }
             (_, Some(bits)) => match self.sum(operand, depth)? {
                 Sum { plus: None, minus: None, number } => put(&number.to_le_bytes()[..bits.div_ceil(8) as usize]),
                 Sum { plus: Some(target), minus, number } if bits == 64 || bits == 32 && minus.is_some() => {

@@ -194,7 +194,7 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn values(&mut self, operand: Operand) -> Result<Values> {
         match operand.value {
-            _ if !matches!(operand.ty, Ty::Composite(_)) => Ok(smallvec![self.scalar(operand)?]),
+            _ if !operand.ty.is_compound() => Ok(smallvec![self.scalar(operand)?]),
             Atom::Local => self.local_values(operand).cloned(),
             _ => self.composite_constant(operand),
         }
@@ -203,6 +203,7 @@ impl<'a> Translator<'a> {
     fn composite_constant(&mut self, operand: Operand) -> Result<Values> {
         let parts = operand.at.locate(self.types().parts(operand.ty, false))?;
         match operand.value {
+            _ if operand.ty.is_wide() => Ok(self.tree.wide_literal(operand)?.into_iter().map(|word| self.constant(Type::I64, word.into())).collect()),
             Atom::Zero => Ok(parts.iter().map(|(_, scalar)| self.constant(scalar.ty, 0)).collect()),
             Atom::Bytes => {
                 let bytes = self.tree.string(operand)?;
@@ -261,7 +262,7 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn each_lane(&mut self, operands: &[Operand], mut compute: impl FnMut(&mut Self, &[Value]) -> Result<Value>) -> Result<Values> {
         let mut lane: SmallVec<[Value; 4]> = SmallVec::new();
-        if operands.iter().all(|operand| !matches!(operand.ty, Ty::Composite(_))) {
+        if operands.iter().all(|operand| !operand.ty.is_compound()) {
             for &operand in operands {
                 lane.push(self.scalar(operand)?);
             }
@@ -269,8 +270,7 @@ impl<'a> Translator<'a> {
         }
         let all = operands.iter().map(|&operand| self.values(operand)).collect::<Result<Vec<_>>>()?;
         let count = all[all.len() - 1].len().max(all[0].len());
-        let is_scalar = |operand: &Operand| !matches!(operand.ty, Ty::Composite(_));
-        if all.iter().zip(operands).any(|(values, operand)| values.len() != count && !is_scalar(operand)) {
+        if all.iter().zip(operands).any(|(values, operand)| values.len() != count && operand.ty.is_compound()) {
             fail!(self.at.span(), "the operands have different numbers of lanes");
         }
         let one = |index: usize| {

@@ -128,7 +128,7 @@ impl Translator<'_> {
         self.check_atomic(ty, flags)?;
         let op = if flags.intersects(Flags::VOLATILE | Flags::ATOMIC) { Op::LoadVolatile } else { Op::Load };
         let address = self.scalar_of(address, Ty::Pointer)?;
-        if let Ty::Composite(_) = ty {
+        if ty.is_compound() {
             let parts = self.check(self.types().parts(ty, true))?;
             return Ok(parts.iter().map(|&(offset, scalar)| self.load_scalar(op, scalar, address, offset)).collect());
         }

@@ -25,6 +25,7 @@ mod scalar;
 mod support;
 mod syntax;
 mod types;
+mod wide;
 
 pub use module::Unit;
 

@@ -13,6 +13,9 @@ impl Translator<'_> {
     /// An op whose operands all have one type.
     #[inline]
     pub fn arithmetic(&mut self, op: Op, operands: &[Operand], flags: Flags) -> Result<Values> {
+        if operands[0].ty.is_wide() {
+            return self.wide_arithmetic(op, operands);
+        }
         let scalar = self.lane(operands[0].ty)?;
         let fitting = operands.len() == op.info().arity && operands.iter().all(|operand| operand.ty == operands[0].ty);
         if !fitting || !op.info().ports[0].types.contains(scalar.ty) {
@@ -105,6 +108,9 @@ impl Translator<'_> {
     }
 
     pub fn cast(&mut self, op: Op, operand: Operand, ty: Ty, flags: Flags) -> Result<Values> {
+        if operand.ty.is_wide() || ty.is_wide() {
+            return self.wide_cast(op, operand, ty);
+        }
         let (from, to) = (self.lane(operand.ty)?, self.lane(ty)?);
         let valid = match op {
             Op::Anyext => !from.ty.is_float() && !to.ty.is_float(),

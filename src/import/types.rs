@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::ir::Type;
 
 const MAX_NESTING: u32 = 200;
+const MAX_BITS: u32 = 4096;
 const MAX_SIZE: u64 = 1 << 60;
 /// The most scalars that one SSA value may consist of.
 const MAX_PARTS: usize = 1 << 16;
@@ -80,6 +81,11 @@ impl Scalar {
         Scalar { ty: Type::holding(bits), bits }
     }
 
+    /// The highest word of a wide integer.
+    pub fn top_word(bits: u32) -> Scalar {
+        Scalar { ty: Type::I64, bits: (bits - 1) % 64 + 1 }
+    }
+
     /// How many of the type's bits are not the scalar's own. They are always zero.
     pub fn padding(self) -> u32 {
         self.ty.bits() - self.bits
@@ -112,6 +118,16 @@ pub struct Types<'module> {
 }
 
 impl Ty {
+    pub fn is_wide(self) -> bool {
+        matches!(self, Ty::Integer(129..))
+    }
+
+    /// Whether a value of the type is a list of scalars.
+    #[inline]
+    pub fn is_compound(self) -> bool {
+        matches!(self, Ty::Composite(_) | Ty::Integer(129..))
+    }
+
     /// The bits of a type that is not composite.
     pub fn bits(self) -> Option<u32> {
         match self {
@@ -129,7 +145,7 @@ impl Ty {
             Ty::Integer(bits @ ..=128) => Ok(Scalar::integer(bits)),
             Ty::Float(Float::Single) => Ok(Scalar { ty: Type::F32, bits: 32 }),
             Ty::Float(Float::Double) => Ok(Scalar { ty: Type::F64, bits: 64 }),
-            Ty::Integer(bits) => Err(format!("the type `i{bits}` is not supported; integers have at most 128 bits")),
+            Ty::Integer(bits) => Err(format!("the type `i{bits}` is not supported here")),
             Ty::Float(float) => Err(format!("the type `{}` is not supported", float.name_and_bits().0)),
             _ => Err("expected an integer, a float or a pointer".into()),
         }
@@ -299,6 +315,10 @@ impl<'module> Types<'module> {
                     let (start, member) = self.member(ty, index)?;
                     self.collect_parts(member, offset + start, in_memory, parts)?;
                 }
+            }
+            Ty::Integer(bits @ 129..=MAX_BITS) => {
+                let word = |start: u32| if bits - start > 64 { Scalar::WORD } else { Scalar::top_word(bits) };
+                parts.extend((0..bits).step_by(64).map(|start| (offset + u64::from(start / 8), word(start))));
             }
             _ => parts.push((offset, ty.scalar()?)),
         }
