@@ -64,7 +64,9 @@ fn main() -> ExitCode {
             if job.options.stop_after.is_some() && job.options.emit.is_some_and(|emit| emit != Emit::Ir) {
                 usage_error("--stop-after writes IR, so it goes only with --emit ir");
             }
-            job.compile().and_then(|bytes| write(&output, &bytes).map_err(fault_in(&output))).map(|()| ExitCode::SUCCESS)
+            job.compile()
+                .and_then(|bytes| write(&output, &bytes).map_err(fault_in(&output)))
+                .map(|()| ExitCode::SUCCESS)
         }
         Cli::Run { job, arguments } => {
             if job.options.stop_after.is_some() || job.options.emit.is_some() {
@@ -93,12 +95,15 @@ impl Job {
         if bytes.starts_with(b"BC\xc0\xde") {
             return Err(fault_in(&self.input)("this is LLVM bitcode; turn it into text with `llvm-dis`"));
         }
-        let text = str::from_utf8(&bytes).map_err(|fault| fault_in(&self.input)(format!("this is not UTF-8 text: {fault}")))?;
+        let text = str::from_utf8(&bytes)
+            .map_err(|fault| fault_in(&self.input)(format!("this is not UTF-8 text: {fault}")))?;
         let source = Source { path: &self.input.to_string_lossy(), text };
         let output = ocellus::compile(source, &self.options).map_err(|fault| fault.to_string())?;
         match self.stats {
             Some(Format::Text) => eprint!("{}", output.statistics.report()),
-            Some(Format::Json) => eprintln!("{}", serde_json::to_string_pretty(&output.statistics.report()).map_err(fault_in("--stats"))?),
+            Some(Format::Json) => {
+                eprintln!("{}", serde_json::to_string_pretty(&output.statistics.report()).map_err(fault_in("--stats"))?)
+            }
             None => {}
         }
         Ok(output.bytes)
@@ -113,7 +118,9 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 /// A regular file is replaced whole or not at all.
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path == Path::new("-") {
-        return io::stdout().write_all(bytes).or_else(|fault| if fault.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) });
+        return io::stdout()
+            .write_all(bytes)
+            .or_else(|fault| if fault.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) });
     }
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return fs::write(path, bytes);
@@ -130,7 +137,8 @@ fn run(object: &[u8], arguments: &[OsString]) -> Outcome<ExitCode> {
     let folder = tempfile::tempdir().map_err(fault_in(&std::env::temp_dir()))?;
     let (object_path, program) = (folder.path().join("program.o"), folder.path().join("program"));
     fs::write(&object_path, object).map_err(fault_in(&object_path))?;
-    let linked = Command::new("cc").arg(&object_path).arg("-o").arg(&program).arg("-lm").status().map_err(fault_in("cc"))?;
+    let linked =
+        Command::new("cc").arg(&object_path).arg("-o").arg(&program).arg("-lm").status().map_err(fault_in("cc"))?;
     if !linked.success() {
         return Err("error: the program does not link".into());
     }

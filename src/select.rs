@@ -11,11 +11,15 @@ use crate::rewrite::directed::Rewriter;
 use crate::rewrite::{self, RuleLog};
 
 pub fn select(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
-    Rewriter::new(function, module, &flow.cfg, log).with_positions(&flow.loops).backward(rewrite::select, request_operands)
+    Rewriter::new(function, module, &flow.cfg, log)
+        .with_positions(&flow.loops)
+        .backward(rewrite::select, request_operands)
 }
 
 pub fn peephole(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
-    Rewriter::new(function, module, &flow.cfg, log).with_positions(&flow.loops).backward(rewrite::peephole, |_, _| Ok(()))
+    Rewriter::new(function, module, &flow.cfg, log)
+        .with_positions(&flow.loops)
+        .backward(rewrite::peephole, |_, _| Ok(()))
 }
 
 /// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.
@@ -23,7 +27,8 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
     let node = rewriter.function[instruction];
     let info = node.op.info();
     if info.kind == Kind::Generic && !node.op.has(Traits::VARIADIC | Traits::VIEW) {
-        let types: Vec<_> = rewriter.function.operands(instruction).iter().map(|&it| rewriter.function[it].ty.to_string()).collect();
+        let types: Vec<_> =
+            rewriter.function.operands(instruction).iter().map(|&it| rewriter.function[it].ty.to_string()).collect();
         return Err(format!("no rule selects `{}({}): {}`", node.op, types.join(", "), node.ty));
     }
     for index in 0..node.operands.len() {
@@ -31,7 +36,9 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
         match (node.op, index) {
             (Op::Call | Op::TailCall, 0) if rewriter.function[operand].op == Op::Symbol => {}
             (Op::Call, 0) => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, operand),
-            _ if info.operands().get(index).is_none_or(|port| port.role == Role::Value) => request_register(rewriter, node.operands, index),
+            _ if info.operands().get(index).is_none_or(|port| port.role == Role::Value) => {
+                request_register(rewriter, node.operands, index)
+            }
             _ => {}
         }
     }

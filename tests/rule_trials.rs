@@ -19,7 +19,8 @@ fn every_rule_keeps_the_meaning() {
     let program = program_with("");
     let mut faults = Vec::new();
     for rule in &program.rules {
-        let mut ops = rule.steps.iter().filter_map(|step| if let Step::Build { op, .. } = step { Some(*op) } else { None });
+        let mut ops =
+            rule.steps.iter().filter_map(|step| if let Step::Build { op, .. } = step { Some(*op) } else { None });
         // Fences, the stack pointer and the like are only effects, with no meaning to compare.
         if ops.any(|op| program.ops[op].meaning.is_empty() && program.ops[op].name != "nothing") {
             continue;
@@ -110,8 +111,20 @@ impl Random {
     fn value(&mut self, ty: Type) -> u128 {
         let [bit, other] = [self.next(), self.next()].map(|number| 1u128 << (number % u64::from(ty.bits().max(1))));
         let any = u128::from(self.next()) << 64 | u128::from(self.next());
-        let plain = self.pick(&[any % 4, any % 10, any % 70, any % 300, bit, bit - 1, bit + 1, bit | other, any & (bit - 1), any]);
-        let float = self.pick(&[0.0, f64::NAN, f64::INFINITY, 0.5, plain as f64, (plain as u64) as f64 + 0.5]) * self.pick(&[1.0, -1.0]);
+        let plain = self.pick(&[
+            any % 4,
+            any % 10,
+            any % 70,
+            any % 300,
+            bit,
+            bit - 1,
+            bit + 1,
+            bit | other,
+            any & (bit - 1),
+            any,
+        ]);
+        let float = self.pick(&[0.0, f64::NAN, f64::INFINITY, 0.5, plain as f64, (plain as u64) as f64 + 0.5])
+            * self.pick(&[1.0, -1.0]);
         match ty {
             Type::F32 => (float as f32).to_bits().into(),
             Type::F64 => float.to_bits().into(),
@@ -174,7 +187,9 @@ impl Trial<'_> {
         if side.replacement().is_none() {
             return Some(Err(format!("the replacement traps {case}")));
         }
-        let roots = [(0, rule.replacement)].into_iter().chain(rule.sibling.as_ref().map(|it| it.value).zip(rule.sibling_replacement));
+        let roots = [(0, rule.replacement)]
+            .into_iter()
+            .chain(rule.sibling.as_ref().map(|it| it.value).zip(rule.sibling_replacement));
         for (matched, built) in roots {
             let (expected, found) = (side.results[matched][0], side.results[built][0]);
             let open = others.iter().fold(0, |open, other| open | (other.results[matched][0] ^ expected));
@@ -203,8 +218,12 @@ impl Run<'_> {
         if self.results[value].is_empty() {
             let is_given = |other: usize| nodes[other].head != Head::Any;
             let source = rule.conditions.iter().find_map(|condition| match *condition {
-                Condition::Same(first, other) if first == value && is_given(other) && !is_given(first) => Some(Ok(other)),
-                Condition::Same(first, other) if other == value && (is_given(first) || !is_given(other)) => Some(Ok(first)),
+                Condition::Same(first, other) if first == value && is_given(other) && !is_given(first) => {
+                    Some(Ok(other))
+                }
+                Condition::Same(first, other) if other == value && (is_given(first) || !is_given(other)) => {
+                    Some(Ok(first))
+                }
                 Condition::Equals(literal, number) if literal == value => Some(Err(number)),
                 _ => None,
             });
@@ -227,7 +246,9 @@ impl Run<'_> {
             let (ty, results) = match step {
                 Step::Constant(bits) => (self.ty(bits.ty), vec![self.compute(bits)]),
                 Step::Result { of, index, ty } => (self.ty(*ty), vec![self.results[*of][*index]]),
-                Step::Build { op, ty, operands } => (self.ty(*ty), self.apply(&self.trial.program.ops[*op], operands, self.ty(*ty))?),
+                Step::Build { op, ty, operands } => {
+                    (self.ty(*ty), self.apply(&self.trial.program.ops[*op], operands, self.ty(*ty))?)
+                }
             };
             self.types.push(ty);
             self.results.push(results);
@@ -237,7 +258,8 @@ impl Run<'_> {
 
     /// `None` if the op traps, or if its operands are outside what its meaning covers.
     fn apply(&mut self, op: &Declaration, operands: &[usize], ty: Type) -> Option<Vec<u128>> {
-        let mut types: Vec<_> = operands.iter().map(|&operand| self.types[operand].carrier()).chain([ty.carrier()]).collect();
+        let mut types: Vec<_> =
+            operands.iter().map(|&operand| self.types[operand].carrier()).chain([ty.carrier()]).collect();
         op.results().iter().skip(1).for_each(|port| types.push(port.types.single().map_or(types[0], Type::carrier)));
         let bits: Vec<_> = operands.iter().map(|&operand| self.results[operand][0]).collect();
         if let ("memcpy" | "memmove" | "memset", &[to, from, length]) = (op.name.as_str(), bits.as_slice()) {
@@ -289,7 +311,9 @@ impl Run<'_> {
         let read = |address| self.world.written.get(&address).copied().unwrap_or(initial(address));
         let bytes: Vec<_> = match effect {
             Effect::Unspecified => return self.junk,
-            Effect::Read => return addresses(first).zip(0..ty.bytes()).map(|(at, index)| u128::from(read(at)) << (8 * index)).sum(),
+            Effect::Read => {
+                return addresses(first).zip(0..ty.bytes()).map(|(at, index)| u128::from(read(at)) << (8 * index)).sum();
+            }
             Effect::Take | Effect::GoTo => return *self.world.exit.insert(first),
             Effect::Write => second.to_le_bytes()[..ty.bytes() as usize].to_vec(),
             Effect::Copy => addresses(second).take(length as usize).map(read).collect(),
@@ -308,7 +332,9 @@ impl Run<'_> {
             (Fact::KnownOne, _) => bits[value],
             (Fact::IsConstant, Head::Constant) => 1,
             (Fact::Disjoint, _) => (operand(0) & operand(1) == 0).into(),
-            (Fact::Exact, Head::Op(op)) if self.trial.program.ops[op].name == "sdiv" => (signed(0) % signed(1) == 0).into(),
+            (Fact::Exact, Head::Op(op)) if self.trial.program.ops[op].name == "sdiv" => {
+                (signed(0) % signed(1) == 0).into()
+            }
             (Fact::Exact, _) => (u128::from(operand(0).trailing_zeros()) >= operand(1)).into(),
             (Fact::Nsw | Fact::Nuw | Fact::Nneg, _) => panic!("{fact:?} has no model here yet"),
             _ => (luck & 1).into(),

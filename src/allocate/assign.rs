@@ -1,123 +1,14 @@
 //! Places the webs one by one, densest first: whole in one register if any is free, or else split.
 
-use smallvec::SmallVec;
-
 use super::crowding::Crowding;
-use super::occupancy::Occupancy;
+use super::placement::{Hints, Placement, Problem, Site, add_hint};
 use super::split::Splitter;
-use super::steps::{Need, Operand, Steps};
-use super::webs::Webs;
-use super::{Location, Move, Point, Range, gap};
-use crate::analysis::Flow;
-use crate::ir::{Register, Type};
-use crate::machine::Description;
+use super::steps::Need;
+use super::{Location, gap};
+use crate::ir::Register;
 
 /// Added to each web's length, so that among short webs the one with more uses goes first.
 const BASE_LENGTH: f32 = 24.0;
-
-pub struct Problem<'a> {
-    pub steps: &'a Steps,
-    pub webs: &'a Webs,
-    pub flow: &'a Flow,
-    pub description: &'a Description,
-}
-
-impl Problem<'_> {
-    /// A web's operands, each with its index.
-    pub fn operands(&self, web: u32) -> impl Iterator<Item = (usize, Operand)> + Clone {
-        self.webs.operands[web as usize].iter().map(|&index| (index as usize, self.steps.operands[index as usize]))
-    }
-
-    /// Where a web's value is when it is in no register.
-    pub fn home(&self, web: u32) -> Location {
-        self.steps.variables[web as usize].recompute.map_or(Location::Stack(web), Location::Recomputed)
-    }
-}
-
-/// Registers that would spare a copy, each with how often the copy runs.
-pub type Hints = SmallVec<[(Register, f32); 4]>;
-
-pub fn add_hint(hints: &mut Hints, register: Register, frequency: f32) {
-    match hints.iter_mut().find(|hint| hint.0 == register) {
-        Some(hint) => hint.1 += frequency,
-        None => hints.push((register, frequency)),
-    }
-}
-
-/// Where a list of parallel moves stands.
-#[derive(Clone, Copy)]
-pub enum Site {
-    Before(u32),
-    After(u32),
-    Edge(u32),
-}
-
-impl Site {
-    pub fn index(self, steps: &Steps) -> usize {
-        match self {
-            Site::Before(step) => 2 * step as usize,
-            Site::After(step) => 2 * step as usize + 1,
-            Site::Edge(edge) => 2 * steps.steps.len() + edge as usize,
-        }
-    }
-}
-
-/// What has been decided so far.
-#[derive(Default)]
-pub struct Placement {
-    pub occupancy: Occupancy,
-    /// Where each operand is at its step.
-    pub operands: Vec<Location>,
-    /// Each with the index of its site.
-    pub moves: Vec<(usize, Move)>,
-    /// From which point on a web is where. Each web's pieces are together and in order.
-    pub pieces: Vec<(Point, Location)>,
-    pub pieces_of: Vec<std::ops::Range<u32>>,
-    pub spilled: Vec<u32>,
-    pub used_registers: u64,
-}
-
-impl Placement {
-    /// `None` until the web is placed.
-    pub fn location(&self, web: u32, point: Point) -> Option<Location> {
-        let range = &self.pieces_of[web as usize];
-        let pieces = &self.pieces[range.start as usize..range.end as usize];
-        pieces.get(pieces.partition_point(|piece| piece.0 <= point).saturating_sub(1)).map(|piece| piece.1)
-    }
-
-    pub fn add_move(&mut self, steps: &Steps, site: Site, from: Location, to: Location, ty: Type) {
-        if from != to && !matches!(to, Location::Recomputed(_)) {
-            self.moves.push((site.index(steps), Move { from, to, ty }));
-        }
-    }
-
-    pub fn take(&mut self, range: Range, register: Register, ty: Type) {
-        self.occupancy.take(range, register, ty);
-        self.used_registers |= register.bit();
-    }
-
-    /// Notes where an operand's web is, and copies it if the step wants a fixed register.
-    #[inline]
-    pub fn settle(&mut self, steps: &Steps, index: usize, location: Location, ty: Type) {
-        let operand = steps.operands[index];
-        self.operands[index] = location;
-        match operand.need {
-            Need::Fixed(fixed) => self.add_move(steps, Site::Before(operand.step), location, Location::Register(fixed), ty),
-            Need::FixedResult(fixed) => self.add_move(steps, Site::After(operand.step), Location::Register(fixed), location, ty),
-            _ => {}
-        }
-    }
-
-    /// The best of the free registers: a hinted one, or else the first that no other web wants.
-    pub fn choose(&self, description: &Description, free: u64, hints: &Hints, wanted: impl FnOnce() -> u64) -> Register {
-        let hinted = hints.iter().filter(|hint| free & hint.0.bit() != 0).max_by(|left, right| left.1.total_cmp(&right.1));
-        hinted.map(|hint| hint.0).unwrap_or_else(|| {
-            let unpaid = description.callee_saved & !self.used_registers;
-            let best = [free & !unpaid & !wanted(), free & !unpaid, free].into_iter().find(|&set| set != 0).unwrap_or(free);
-            *description.allocation_order.iter().find(|register| best & register.bit() != 0).expect("some register is free")
-        })
-    }
-}
 
 #[derive(Default)]
 pub struct Assignment {
@@ -171,7 +62,9 @@ impl Assignment {
             let arguments = problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]);
             let copied = arguments.filter(|argument| problem.webs.of(argument.from) != problem.webs.of(argument.to));
             weight += copied.map(|argument| steps.edge_frequencies[argument.edge as usize]).sum::<f32>();
-            if let Some(register) = wish.filter(|wish| variable.ranges.iter().all(|&range| self.placement.occupancy.free(range, wish.bit()) != 0)) {
+            if let Some(register) = wish.filter(|wish| {
+                variable.ranges.iter().all(|&range| self.placement.occupancy.free(range, wish.bit()) != 0)
+            }) {
                 variable.ranges.iter().for_each(|&range| self.placement.occupancy.want(range, register));
             }
             let length: u32 = variable.ranges.iter().map(|range| range.end - range.start).sum();
@@ -199,14 +92,20 @@ impl Assignment {
             }
         }
         let idle_loops = self.crowding.loops_to_avoid(problem, web);
-        let candidates = if idle_loops.is_empty() { placement.occupancy.allocatable & Register::class_of(ty) } else { 0 };
-        let free = variable.ranges.iter().try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
+        let candidates =
+            if idle_loops.is_empty() { placement.occupancy.allocatable & Register::class_of(ty) } else { 0 };
+        let free = variable
+            .ranges
+            .iter()
+            .try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
         let first_piece = placement.pieces.len() as u32;
         if let Some(free) = free {
             let wanted = || variable.ranges.iter().fold(0, |all, &range| all | placement.occupancy.wanted(range));
             let register = placement.choose(problem.description, free, &hints, wanted);
             variable.ranges.iter().for_each(|&range| placement.take(range, register, ty));
-            problem.operands(web).for_each(|(index, _)| placement.settle(steps, index, Location::Register(register), ty));
+            problem
+                .operands(web)
+                .for_each(|(index, _)| placement.settle(steps, index, Location::Register(register), ty));
             placement.pieces.push((0, Location::Register(register)));
         } else {
             self.splitter.split(problem, placement, web, &idle_loops, &neighbours);
@@ -217,14 +116,21 @@ impl Assignment {
     /// The copies between webs, and those of constants.
     fn add_remaining_copies(&mut self, problem: &Problem) {
         let (steps, placement) = (problem.steps, &mut self.placement);
-        for (index, &operand) in steps.operands.iter().enumerate().filter(|(_, operand)| steps.is_recomputed(**operand)) {
-            placement.settle(steps, index, problem.home(operand.variable), steps.variables[operand.variable as usize].ty);
+        for (index, &operand) in steps.operands.iter().enumerate().filter(|(_, operand)| steps.is_recomputed(**operand))
+        {
+            placement.settle(
+                steps,
+                index,
+                problem.home(operand.variable),
+                steps.variables[operand.variable as usize].ty,
+            );
         }
         for argument in &steps.arguments {
             let (from, to) = (problem.webs.of(argument.from), problem.webs.of(argument.to));
             if from != to {
                 let held = placement.location(from, steps.block_range(argument.source_block).end - 1);
-                let source = held.filter(|_| steps.variables[from as usize].recompute.is_none()).unwrap_or(problem.home(from));
+                let source =
+                    held.filter(|_| steps.variables[from as usize].recompute.is_none()).unwrap_or(problem.home(from));
                 let start = gap(steps.blocks[steps.variables[argument.to as usize].block as usize].first_step);
                 let destination = placement.location(to, start).expect("every web with a range is placed");
                 let types = [from, to].map(|web| steps.variables[web as usize].ty);

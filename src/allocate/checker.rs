@@ -111,7 +111,11 @@ fn meet(known: &mut Option<State>, other: &State) -> bool {
 }
 
 fn fixed(passing: Passing) -> Checked<Register> {
-    if let Passing::Register(register) = passing { Ok(register) } else { Err("a value is not passed in a register".into()) }
+    if let Passing::Register(register) = passing {
+        Ok(register)
+    } else {
+        Err("a value is not passed in a register".into())
+    }
 }
 
 fn place(operand: Operand) -> Checked<Place> {
@@ -125,7 +129,10 @@ fn place(operand: Operand) -> Checked<Place> {
 impl Checker<'_> {
     fn block(&mut self, code: &Code, block: Block) -> Checked {
         let (function, instructions) = (self.function, &code.blocks[block].instructions);
-        let must_run = |value: &Value| function[*value].op.has_effect() || function[*value].op.has(Traits::READS) && function[*value].op.info().kind != Kind::Form;
+        let must_run = |value: &Value| {
+            function[*value].op.has_effect()
+                || function[*value].op.has(Traits::READS) && function[*value].op.info().kind != Kind::Form
+        };
         let ran = instructions.iter().filter_map(|instruction| instruction.source.expand());
         if !ran.filter(must_run).eq(function[block].instructions.iter().copied().filter(must_run)) {
             return Err("the effects are not those of the IR".into());
@@ -138,7 +145,9 @@ impl Checker<'_> {
             let result = match instruction.source.expand() {
                 Some(source) if instruction.op.passes_values() => self.call(instruction, source),
                 Some(source) => self.instruction(instruction, source),
-                None if instruction.op == Op::Move => self.copy(instruction.operands[0], instruction.operands[1], instruction.ty),
+                None if instruction.op == Op::Move => {
+                    self.copy(instruction.operands[0], instruction.operands[1], instruction.ty)
+                }
                 None => Ok(()),
             };
             result.map_err(|fault| format!("`{}`: {fault}", instruction.op))?;
@@ -182,10 +191,19 @@ impl Checker<'_> {
             }
             self.read(actual[index + 1], operands[index], may_be_in_memory)?;
         }
-        self.clobber(info.results().iter().filter_map(|port| port.fixed).fold(info.clobbers, |all, register| all | register.bit()));
-        for (number, result) in self.function.results(source).filter(|&(_, result)| self.function[result].ty != Type::Flags) {
+        self.clobber(
+            info.results()
+                .iter()
+                .filter_map(|port| port.fixed)
+                .fold(info.clobbers, |all, register| all | register.bit()),
+        );
+        for (number, result) in
+            self.function.results(source).filter(|&(_, result)| self.function[result].ty != Type::Flags)
+        {
             match info.results()[number].fixed.map_or(actual[0], Operand::from) {
-                Operand::Register(register) if register.is_float() == self.function[result].ty.is_float() => self.define(register, result),
+                Operand::Register(register) if register.is_float() == self.function[result].ty.is_float() => {
+                    self.define(register, result)
+                }
                 other => return Err(format!("the result cannot be in {other:?}")),
             }
         }
@@ -202,20 +220,30 @@ impl Checker<'_> {
             self.read(fixed(passing)?.into(), value, false)?;
         }
         self.clobber(!self.description.callee_saved);
-        let registers = self.description.result_registers(function.results(call).map(|(_, result)| function[result].ty));
-        function.results(call).zip(registers.flatten()).for_each(|((_, result), register)| self.define(register, result));
+        let registers =
+            self.description.result_registers(function.results(call).map(|(_, result)| function[result].ty));
+        function
+            .results(call)
+            .zip(registers.flatten())
+            .for_each(|((_, result), register)| self.define(register, result));
         Ok(())
     }
 
     fn read(&self, operand: Operand, value: Value, may_be_in_memory: bool) -> Checked {
         let (function, node) = (self.function, &self.function[value]);
         if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) {
-            for (port, &inner) in node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value) {
+            for (port, &inner) in
+                node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value)
+            {
                 match (operand, port.name) {
                     (Operand::Condition(_), _) => {}
                     _ if function[inner].ty == Type::Address => self.read(operand, inner, false)?,
-                    (Operand::Memory(Address { index: Some(register), .. }), "index") => self.read(register.into(), inner, false)?,
-                    (Operand::Memory(Address { base: Base::Register(register), .. }), "base") => self.read(register.into(), inner, false)?,
+                    (Operand::Memory(Address { index: Some(register), .. }), "index") => {
+                        self.read(register.into(), inner, false)?
+                    }
+                    (Operand::Memory(Address { base: Base::Register(register), .. }), "base") => {
+                        self.read(register.into(), inner, false)?
+                    }
                     _ => return Err(format!("{operand:?} has no `{}`", port.name)),
                 }
             }
@@ -242,7 +270,9 @@ impl Checker<'_> {
             }
             value = inner;
         }
-        self.state.get(&place).is_some_and(|values| values.iter().any(|&(held, bytes)| held == value && bytes >= needed))
+        self.state
+            .get(&place)
+            .is_some_and(|values| values.iter().any(|&(held, bytes)| held == value && bytes >= needed))
     }
 
     fn clobber(&mut self, registers: u64) {

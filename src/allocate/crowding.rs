@@ -7,8 +7,8 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::Point;
-use super::assign::Problem;
 use super::occupancy::Occupancy;
+use super::placement::Problem;
 use crate::analysis::{Flow, Groups, Loop};
 use crate::ir::{Register, Type};
 
@@ -46,7 +46,9 @@ impl Crowding {
         let mut idle = Vec::new();
         for (web, variable) in (0..).zip(&steps.variables).filter(|(_, it)| !crowded.is_empty() && !it.ty.is_float()) {
             let covered = variable.ranges.iter().flat_map(|range| {
-                crowded[crowded.partition_point(|entry| entry.0 < range.start)..].iter().take_while(|entry| entry.0 < range.end)
+                crowded[crowded.partition_point(|entry| entry.0 < range.start)..]
+                    .iter()
+                    .take_while(|entry| entry.0 < range.end)
             });
             for (index, &(_, passed, entries)) in covered.enumerate() {
                 if index == 0 {
@@ -82,7 +84,9 @@ impl Crowding {
         let integers = occupancy.allocatable & Register::class_of(Type::I64);
         self.pressure.clear();
         self.pressure.resize(occupancy.taken.len() + 1, 0);
-        for range in steps.variables.iter().filter(|variable| !variable.ty.is_float()).flat_map(|variable| &variable.ranges) {
+        for range in
+            steps.variables.iter().filter(|variable| !variable.ty.is_float()).flat_map(|variable| &variable.ranges)
+        {
             self.pressure[range.start as usize] += 1;
             self.pressure[range.end as usize] -= 1;
         }
@@ -94,7 +98,8 @@ impl Crowding {
                 let taken = occupancy.taken[point];
                 room = room.min(if taken == 0 { all } else { (integers & !taken).count_ones() as i32 } - live);
             }
-            let is_hot = |around: &Loop| frequencies.block(block) >= HOT_SHARE * frequencies.block(loops.all[*around].header);
+            let is_hot =
+                |around: &Loop| frequencies.block(block) >= HOT_SHARE * frequencies.block(loops.all[*around].header);
             for around in loops.around(block).take_while(|_| room < 0).filter(is_hot) {
                 self.room[around] = self.room[around].min(room);
             }
@@ -107,7 +112,8 @@ impl Crowding {
             let block = problem.flow.cfg.order[problem.steps.steps[operand.step as usize].block as usize];
             for around in problem.flow.loops.around(block) {
                 let (owner, so_far) = self.uses[around];
-                self.uses[around] = (web + 1, if owner == web + 1 { so_far } else { 0.0 } + problem.steps.frequency(operand.step));
+                self.uses[around] =
+                    (web + 1, if owner == web + 1 { so_far } else { 0.0 } + problem.steps.frequency(operand.step));
             }
         }
     }

@@ -52,10 +52,14 @@ impl Liveness {
                 self.distant.push((variable, (block, end)));
             }
         };
-        for &operand in steps.operands.iter().filter(|&&operand| operand.need != Need::Result && !steps.is_recomputed(operand)) {
+        for &operand in
+            steps.operands.iter().filter(|&&operand| operand.need != Need::Result && !steps.is_recomputed(operand))
+        {
             note(operand.variable, steps.steps[operand.step as usize].block, operand.range().end);
         }
-        for argument in steps.arguments.iter().filter(|argument| steps.variables[argument.from as usize].recompute.is_none()) {
+        for argument in
+            steps.arguments.iter().filter(|argument| steps.variables[argument.from as usize].recompute.is_none())
+        {
             note(argument.from, argument.source_block, steps.block_range(argument.source_block).end);
         }
     }
@@ -82,7 +86,8 @@ impl Liveness {
             }
         }
         live_blocks.sort_unstable();
-        let mut ranges: SmallVec<[Range; 2]> = smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
+        let mut ranges: SmallVec<[Range; 2]> =
+            smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
         for &block in live_blocks.iter() {
             let range = Range { start: steps.block_range(block).start, end: reached[block as usize].1 };
             match ranges.last_mut() {

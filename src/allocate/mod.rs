@@ -26,6 +26,7 @@ mod liveness;
 mod moves;
 mod occupancy;
 mod output;
+mod placement;
 mod split;
 mod steps;
 mod webs;
@@ -44,12 +45,17 @@ pub struct Allocator {
 }
 
 impl Allocator {
-    pub fn allocate(&mut self, function: &mut Function, flow: &Flow, description: &Description) -> Result<Code, String> {
+    pub fn allocate(
+        &mut self,
+        function: &mut Function,
+        flow: &Flow,
+        description: &Description,
+    ) -> Result<Code, String> {
         self.steps.collect(function, flow, description)?;
         self.liveness.compute(&mut self.steps, &flow.cfg);
         self.webs.coalesce(&mut self.steps, function.properties);
-        self.assignment.assign(&assign::Problem { steps: &self.steps, webs: &self.webs, flow, description });
-        Ok(output::write(function, flow, description, &self.steps, &mut self.assignment))
+        self.assignment.assign(&placement::Problem { steps: &self.steps, webs: &self.webs, flow, description });
+        Ok(output::write(function, flow, description, &self.steps, &mut self.assignment.placement))
     }
 }
 

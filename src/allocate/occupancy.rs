@@ -66,13 +66,18 @@ impl Occupancy {
 
     #[inline]
     fn refresh(&mut self, step: u32, ty: Type) {
-        let (pending, class, points) = (self.pending[step as usize], Register::class_of(ty), [reading(step) as usize, writing(step) as usize]);
-        let (mut taken, mut needed) = (points.map(|point| self.taken[point]), [pending.reads, pending.writes].map(|it| it[usize::from(ty.is_float())]));
+        let (pending, class, points) =
+            (self.pending[step as usize], Register::class_of(ty), [reading(step) as usize, writing(step) as usize]);
+        let (mut taken, mut needed) = (
+            points.map(|point| self.taken[point]),
+            [pending.reads, pending.writes].map(|it| it[usize::from(ty.is_float())]),
+        );
         if pending.joint {
             (taken, needed) = ([taken[0] | taken[1]; 2], [needed[0] + needed[1]; 2]);
         }
         for side in 0..2 {
-            let is_full = needed[side] > 0 && (self.allocatable & class & !taken[side]).count_ones() <= needed[side].into();
+            let is_full =
+                needed[side] > 0 && (self.allocatable & class & !taken[side]).count_ones() <= needed[side].into();
             let blocked = &mut self.blocked[points[side]];
             *blocked = *blocked & !class | self.taken[points[side]] | if is_full { class } else { 0 };
         }

@@ -4,8 +4,8 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::assign::{Assignment, Placement, Site};
 use super::moves::{Scratch, sequence};
+use super::placement::{Placement, Site};
 use super::steps::{Need, Steps};
 use super::{Location, Move, Point, gap, reading, writing};
 use crate::analysis::{Flow, Groups};
@@ -27,9 +27,14 @@ struct Writer<'a> {
     cursor: usize,
 }
 
-pub fn write(function: &mut Function, flow: &Flow, description: &Description, steps: &Steps, assignment: &mut Assignment) -> Code {
-    share_slots(function, steps, &mut assignment.placement);
-    let placement = &assignment.placement;
+pub fn write(
+    function: &mut Function,
+    flow: &Flow,
+    description: &Description,
+    steps: &Steps,
+    placement: &mut Placement,
+) -> Code {
+    share_slots(function, steps, placement);
     let sites = Site::Edge(steps.edge_frequencies.len() as u32).index(steps);
     let mut writer = Writer {
         function,
@@ -71,7 +76,10 @@ fn share_slots(function: &mut Function, steps: &Steps, placement: &mut Placement
             fresh()
         } else {
             let number = free.trailing_zeros() as usize;
-            variable.ranges.iter().for_each(|range| busy[range.points()].iter_mut().for_each(|busy| *busy |= 1 << number));
+            variable
+                .ranges
+                .iter()
+                .for_each(|range| busy[range.points()].iter_mut().for_each(|busy| *busy |= 1 << number));
             if number == shared.len() {
                 shared.push(fresh());
             }
@@ -88,7 +96,13 @@ fn share_slots(function: &mut Function, steps: &Steps, placement: &mut Placement
 
 impl Writer<'_> {
     /// Blocks that the moves of its edges need are added to `blocks` and `order`.
-    fn block(&mut self, flow: &Flow, position: usize, blocks: &mut PrimaryMap<Block, CodeBlock>, order: &mut Vec<Block>) -> CodeBlock {
+    fn block(
+        &mut self,
+        flow: &Flow,
+        position: usize,
+        blocks: &mut PrimaryMap<Block, CodeBlock>,
+        order: &mut Vec<Block>,
+    ) -> CodeBlock {
         let (function, steps, block) = (self.function, self.steps, flow.cfg.order[position]);
         let (first, end) = (steps.blocks[position].first_step, steps.blocks[position + 1].first_step);
         let mut out = Vec::with_capacity((end - first) as usize + 2);
@@ -125,11 +139,21 @@ impl Writer<'_> {
             if !instructions.is_empty() {
                 instructions.push(Instruction::new(Op::Jump, Type::Void, Operand::None, &[]));
                 let innermost_loop = flow.loops.around(block).find(|&around| flow.loops.contains(around, edge.target));
-                successors[index].0 = blocks.push(CodeBlock { instructions, successors: [(edge.target, frequency)][..].into(), frequency, innermost_loop });
+                successors[index].0 = blocks.push(CodeBlock {
+                    instructions,
+                    successors: [(edge.target, frequency)][..].into(),
+                    frequency,
+                    innermost_loop,
+                });
                 order.push(successors[index].0);
             }
         }
-        CodeBlock { instructions: out, successors, frequency: flow.frequencies.block(block), innermost_loop: flow.loops.innermost(block) }
+        CodeBlock {
+            instructions: out,
+            successors,
+            frequency: flow.frequencies.block(block),
+            innermost_loop: flow.loops.innermost(block),
+        }
     }
 
     #[inline]
@@ -147,20 +171,27 @@ impl Writer<'_> {
         };
         let occupancy = &self.placement.occupancy;
         let (idle, allocatable) = (occupancy.idle(before, after) & self.paid_for, occupancy.allocatable);
-        sequence(&mut pending, &mut Scratch { idle, allocatable, spare_slot: &mut spare_slot }, &mut |Move { from, to, ty }| {
-            out.push(match from {
-                Location::Recomputed(value) => self.with_result(value, operand(to)),
-                _ => Instruction::new(Op::Move, ty, operand(to), &[operand(from)]),
-            });
-        });
+        sequence(
+            &mut pending,
+            &mut Scratch { idle, allocatable, spare_slot: &mut spare_slot },
+            &mut |Move { from, to, ty }| {
+                out.push(match from {
+                    Location::Recomputed(value) => self.with_result(value, operand(to)),
+                    _ => Instruction::new(Op::Move, ty, operand(to), &[operand(from)]),
+                });
+            },
+        );
         (self.pending, self.spare_slots) = (pending, spare_slots);
     }
 
     /// `None` for a definition that is computed where it is used instead.
     fn instruction(&mut self, value: Value, step: u32) -> Option<Instruction> {
         let mut instruction = self.with_result(value, Operand::None);
-        if instruction.op.info().kind == Kind::Instruction && let Some(port) = instruction.op.info().results().first() {
-            let is_result = self.steps.operands.get(self.cursor).is_some_and(|it| it.step == step && it.need == Need::Result);
+        if instruction.op.info().kind == Kind::Instruction
+            && let Some(port) = instruction.op.info().results().first()
+        {
+            let is_result =
+                self.steps.operands.get(self.cursor).is_some_and(|it| it.step == step && it.need == Need::Result);
             instruction.operands[0] = match port.fixed {
                 Some(register) => register.into(),
                 None if !is_result => Operand::None,
@@ -178,7 +209,8 @@ impl Writer<'_> {
         let ty = open.map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
         let mut instruction = Instruction { source: value.into(), ..Instruction::new(node.op, ty, result, &[]) };
         if let Op::Call | Op::TailCall = node.op {
-            instruction.operands[1] = self.operand(operands[0], if function[operands[0]].op == Op::Symbol { Role::Place } else { Role::Value });
+            instruction.operands[1] = self
+                .operand(operands[0], if function[operands[0]].op == Op::Symbol { Role::Place } else { Role::Value });
             instruction.ty = if function[operands[0]].op == Op::Symbol { Type::Void } else { Type::I64 };
         }
         for (index, port) in info.operands().iter().enumerate() {

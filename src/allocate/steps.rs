@@ -54,8 +54,12 @@ pub struct Operand {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Need {
     /// `late` if the step writes its result before it has read this operand.
-    Register { late: bool },
-    RegisterOrStack { late: bool },
+    Register {
+        late: bool,
+    },
+    RegisterOrStack {
+        late: bool,
+    },
     /// Copied to this register just before the step.
     Fixed(Register),
     Result,
@@ -134,7 +138,10 @@ impl Steps {
     }
 
     pub fn block_range(&self, position: u32) -> Range {
-        Range { start: gap(self.blocks[position as usize].first_step), end: gap(self.blocks[position as usize + 1].first_step) }
+        Range {
+            start: gap(self.blocks[position as usize].first_step),
+            end: gap(self.blocks[position as usize + 1].first_step),
+        }
     }
 
     #[inline]
@@ -162,11 +169,20 @@ impl Steps {
     }
 
     fn start_block(&mut self, frequency: f32) {
-        self.blocks.push(BlockSteps { first_step: self.steps.len() as u32, first_edge: self.edge_frequencies.len() as u32, frequency });
+        self.blocks.push(BlockSteps {
+            first_step: self.steps.len() as u32,
+            first_edge: self.edge_frequencies.len() as u32,
+            frequency,
+        });
     }
 
     fn start_step(&mut self, instruction: Option<Value>, block: u32, clobbers: u64) {
-        self.steps.push(Step { instruction, block, first_operand: self.operands.len() as u32, reserved: [0, clobbers] });
+        self.steps.push(Step {
+            instruction,
+            block,
+            first_operand: self.operands.len() as u32,
+            reserved: [0, clobbers],
+        });
     }
 
     fn entry(&mut self, function: &Function) {
@@ -178,17 +194,30 @@ impl Steps {
         }
     }
 
-    fn instruction(&mut self, function: &Function, instruction: Value, block: u32, description: &Description) -> Result<(), String> {
+    fn instruction(
+        &mut self,
+        function: &Function,
+        instruction: Value,
+        block: u32,
+        description: &Description,
+    ) -> Result<(), String> {
         let (op, operands) = (function[instruction].op, function.operands(instruction));
         let first_operand = self.operands.len();
-        self.start_step(Some(instruction), block, if op == Op::Call { !description.callee_saved } else { op.info().clobbers });
+        self.start_step(
+            Some(instruction),
+            block,
+            if op == Op::Call { !description.callee_saved } else { op.info().clobbers },
+        );
         if op.passes_values() {
             self.call(function, instruction, description)?;
         } else {
             let (info, mut tied) = (op.info(), SmallVec::<[u32; 2]>::new());
-            for (index, (port, &operand)) in info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value) {
+            for (index, (port, &operand)) in
+                info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value)
+            {
                 // The tied operand is copied to the result's register first, so no other may be there, unless they can swap.
-                let may_share = info.tied.is_none_or(|tied| operands[tied] == operand || index < 2 && op.has(Traits::COMMUTATIVE));
+                let may_share =
+                    info.tied.is_none_or(|tied| operands[tied] == operand || index < 2 && op.has(Traits::COMMUTATIVE));
                 let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);
                 let late = info.tied.is_some() && (is_form || !may_share);
                 let need = match port.fixed {
@@ -207,14 +236,20 @@ impl Steps {
             if info.tied.is_some() {
                 self.current().reserved[1] |= self.current().reserved[0];
             }
-            for (number, result) in function.results(instruction).filter(|&(_, result)| function[result].ty != Type::Flags) {
+            for (number, result) in
+                function.results(instruction).filter(|&(_, result)| function[result].ty != Type::Flags)
+            {
                 self.define(function, result, info.results()[number].fixed);
             }
             let (step, result) = (self.steps.len() as u32 - 1, self.variables.len().wrapping_sub(1));
             self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
             let is_pure = !op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::CLOBBERS_FLAGS);
-            let reads_only_leaves = |&operand: &Value| function[operand].op.has(Traits::LEAF) || function[operand].ty == Type::Address;
-            if is_pure && matches!(self.operands[first_operand..], [Operand { need: Need::Result, .. }]) && operands.iter().all(reads_only_leaves) {
+            let reads_only_leaves =
+                |&operand: &Value| function[operand].op.has(Traits::LEAF) || function[operand].ty == Type::Address;
+            if is_pure
+                && matches!(self.operands[first_operand..], [Operand { need: Need::Result, .. }])
+                && operands.iter().all(reads_only_leaves)
+            {
                 self.variables[result].recompute = Some(instruction);
             }
         }
@@ -229,14 +264,24 @@ impl Steps {
         let (callee, arguments) = operands.split_at(operands.len() - passings.len());
         if let Some(&callee) = callee.first().filter(|&&callee| function[callee].op != Op::Symbol) {
             let is_tail = function[call].op == Op::TailCall;
-            self.read(function, callee, if is_tail { Need::Fixed(description.tail_call_register) } else { Need::RegisterOrStack { late: false } })?;
+            self.read(
+                function,
+                callee,
+                if is_tail {
+                    Need::Fixed(description.tail_call_register)
+                } else {
+                    Need::RegisterOrStack { late: false }
+                },
+            )?;
         }
         for (&argument, passing) in arguments.iter().zip(passings) {
             let Passing::Register(register) = *passing else { return Err("a call is not lowered".into()) };
             self.read(function, argument, Need::Fixed(register))?;
         }
         let results = || function.results(call).map(|(_, result)| result);
-        for (result, register) in results().zip(description.result_registers(results().map(|result| function[result].ty))) {
+        for (result, register) in
+            results().zip(description.result_registers(results().map(|result| function[result].ty)))
+        {
             self.define(function, result, Some(register.ok_or("a call has too many results")?));
         }
         Ok(())
@@ -258,7 +303,10 @@ impl Steps {
             return;
         }
         let need = fixed.map_or(Need::Result, Need::FixedResult);
-        let (operand, block) = (Operand { variable: self.variables.len() as u32, step: self.steps.len() as u32 - 1, need }, self.current().block);
+        let (operand, block) = (
+            Operand { variable: self.variables.len() as u32, step: self.steps.len() as u32 - 1, need },
+            self.current().block,
+        );
         self.add_variable(function, value, block, operand.range().start);
         self.operands.push(operand);
     }
@@ -268,12 +316,19 @@ impl Steps {
         let node = &function[value];
         if node.ty == Type::Flags {
             let writer = if node.op == Op::Result { function.operands(value)[0] } else { value };
-            return if self.flags == Some(writer) { Ok(()) } else { Err("a rule lets flags be overwritten before they are read".into()) };
+            return if self.flags == Some(writer) {
+                Ok(())
+            } else {
+                Err("a rule lets flags be overwritten before they are read".into())
+            };
         }
         let late = matches!(need, Need::Register { late: true } | Need::RegisterOrStack { late: true });
         if is_part_of_user(node.op) && !node.op.has(Traits::VIEW) {
-            let inner = node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value);
-            return inner.into_iter().try_for_each(|(_, &operand)| self.read(function, operand, Need::Register { late }));
+            let inner =
+                node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value);
+            return inner
+                .into_iter()
+                .try_for_each(|(_, &operand)| self.read(function, operand, Need::Register { late }));
         }
         let variable = self.variable(function, value)?;
         match need {
@@ -293,7 +348,10 @@ impl Steps {
             value = function.operands(value)[0];
         }
         let number = self.variable_of[value.index()];
-        let variable = self.variables.get_mut(number as usize).ok_or_else(|| format!("`{}` is not in a register", function[value].op))?;
+        let variable = self
+            .variables
+            .get_mut(number as usize)
+            .ok_or_else(|| format!("`{}` is not in a register", function[value].op))?;
         variable.ty = variable.ty.max(ty);
         Ok(number)
     }

@@ -26,7 +26,8 @@ impl Webs {
         self.parents.extend(0..count as u32);
         self.copies.clear();
         // A copy on an edge may cost a jump as well, while a tie can often be met by a three-address instruction.
-        self.copies.extend(steps.arguments.iter().map(|it| (2.0 * steps.edge_frequencies[it.edge as usize], it.to, it.from)));
+        self.copies
+            .extend(steps.arguments.iter().map(|it| (2.0 * steps.edge_frequencies[it.edge as usize], it.to, it.from)));
         self.copies.extend(steps.ties.iter().map(|&(step, result, operand)| (steps.frequency(step), result, operand)));
         self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.0.to_bits()));
         // After a `longjmp` a slot must still hold the value that it held at the `setjmp`.
@@ -42,9 +43,14 @@ impl Webs {
         let operands = steps.operands.iter().zip(0..).filter(|(operand, _)| !steps.is_recomputed(**operand));
         self.operands.refill(count, operands.map(|(operand, index)| (web(operand.variable), index)));
         let ends = |from: u32, to: u32| [web(to), web(from)].into_iter().take(1 + usize::from(web(from) != web(to)));
-        self.arguments.refill(count, steps.arguments.iter().zip(0..).flat_map(|(it, index)| ends(it.from, it.to).map(move |web| (web, index))));
+        self.arguments.refill(
+            count,
+            steps.arguments.iter().zip(0..).flat_map(|(it, index)| ends(it.from, it.to).map(move |web| (web, index))),
+        );
         let apart = self.copies.iter().filter(|copy| web(copy.1) != web(copy.2));
-        let both_ways = |&(frequency, left, right): &(f32, u32, u32)| [(left, right), (right, left)].map(|(own, other)| (web(own), (web(other) as u32, frequency)));
+        let both_ways = |&(frequency, left, right): &(f32, u32, u32)| {
+            [(left, right), (right, left)].map(|(own, other)| (web(own), (web(other) as u32, frequency)))
+        };
         self.neighbours.refill(count, apart.flat_map(both_ways));
     }
 
@@ -67,7 +73,11 @@ impl Webs {
             (large, small) = (small, large);
         }
         let Ok([web, other]) = steps.variables.get_disjoint_mut([large, small]) else { return };
-        let overlaps = |range: &Range| web.ranges.get(web.ranges.partition_point(|own| own.end <= range.start)).is_some_and(|own| own.start < range.end);
+        let overlaps = |range: &Range| {
+            web.ranges
+                .get(web.ranges.partition_point(|own| own.end <= range.start))
+                .is_some_and(|own| own.start < range.end)
+        };
         if web.recompute.or(other.recompute).is_some() || other.ranges.iter().any(overlaps) {
             return;
         }

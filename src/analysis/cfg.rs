@@ -95,12 +95,13 @@ impl Cfg {
             for (position, &block) in self.order.iter().enumerate().skip(1) {
                 // Latest first: the exits of one long chain then cost one walk up the chain, not one each.
                 let sources = self.predecessors(block).iter().rev().map(|edge| self.position(edge.0) as u32);
-                let common = sources.filter(|&source| parents[source as usize] != UNREACHED).reduce(|mut left, mut right| {
-                    while left != right {
-                        (left, right) = (parents[left.max(right) as usize], left.min(right));
-                    }
-                    left
-                });
+                let common =
+                    sources.filter(|&source| parents[source as usize] != UNREACHED).reduce(|mut left, mut right| {
+                        while left != right {
+                            (left, right) = (parents[left.max(right) as usize], left.min(right));
+                        }
+                        left
+                    });
                 let parent = common.expect("a predecessor comes earlier in the order");
                 changed |= std::mem::replace(&mut parents[position], parent) != parent;
             }

@@ -25,7 +25,9 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
             continue;
         }
         if node.op == Op::Param {
-            let argument = |&(source, edge): &(Block, u32)| function[function[source].edges[edge as usize].arguments][node.payload as usize];
+            let argument = |&(source, edge): &(Block, u32)| {
+                function[function[source].edges[edge as usize].arguments][node.payload as usize]
+            };
             needed.extend(cfg.predecessors(node.block).iter().map(argument));
         }
         function.operands(value).iter().for_each(|&operand| needed.push(operand));
@@ -37,7 +39,8 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
         }
         remove_dead_instructions(function, block);
         if block != Block::ENTRY && function[block].parameters.iter().any(|&it| function[it].uses == 0) {
-            let used: SmallVec<[bool; 16]> = function[block].parameters.iter().map(|&it| function[it].uses > 0).collect();
+            let used: SmallVec<[bool; 16]> =
+                function[block].parameters.iter().map(|&it| function[it].uses > 0).collect();
             remove_parameters(function, cfg, block, &used);
         }
     }

@@ -42,8 +42,12 @@ impl Verifier<'_> {
         for (index, &instruction) in data.instructions.iter().enumerate() {
             let op = function[instruction].op;
             let is_last = index + 1 == data.instructions.len();
-            require!(op.has(Traits::TERMINATOR) == is_last, "a block ends with its one terminator, and `{op}` breaks that");
-            self.instruction(block, instruction).map_err(|fault| format!("instruction {}, `{op}`: {fault}", index + 1))?;
+            require!(
+                op.has(Traits::TERMINATOR) == is_last,
+                "a block ends with its one terminator, and `{op}` breaks that"
+            );
+            self.instruction(block, instruction)
+                .map_err(|fault| format!("instruction {}, `{op}`: {fault}", index + 1))?;
         }
         let terminator = function.terminator(block);
         let edges = match function[terminator].op {
@@ -52,16 +56,29 @@ impl Verifier<'_> {
             op if op.has(Traits::VARIADIC) => 0..=0,
             _ if function.operands(terminator).iter().any(|&it| function[it].ty.bits() == 1) => 2..=2,
             _ => {
-                let is_own = |target| self.cfg.predecessors(target).len() == 1 && function[target].parameters.is_empty();
-                require!(data.edges.iter().all(|edge| is_own(edge.target)), "the target of an indirect jump has another way in");
+                let is_own =
+                    |target| self.cfg.predecessors(target).len() == 1 && function[target].parameters.is_empty();
+                require!(
+                    data.edges.iter().all(|edge| is_own(edge.target)),
+                    "the target of an indirect jump has another way in"
+                );
                 0..=usize::MAX
             }
         };
-        require!(edges.contains(&data.edges.len()), "`{}` cannot have {} edges", function[terminator].op, data.edges.len());
+        require!(
+            edges.contains(&data.edges.len()),
+            "`{}` cannot have {} edges",
+            function[terminator].op,
+            data.edges.len()
+        );
         for edge in &data.edges {
             let types = |values: &[Value]| values.iter().map(|&value| function[value].ty).collect::<Vec<_>>();
             let (arguments, parameters) = (&function[edge.arguments], &function[edge.target].parameters);
-            require!(types(arguments) == types(parameters), "the arguments do not fit the parameters of {}", edge.target);
+            require!(
+                types(arguments) == types(parameters),
+                "the arguments do not fit the parameters of {}",
+                edge.target
+            );
             arguments.iter().try_for_each(|&argument| self.check_use(block, argument))?;
         }
         Ok(())
@@ -76,9 +93,15 @@ impl Verifier<'_> {
         match node.op {
             Op::Return => self.check_passings(operands, function.passings(instruction))?,
             Op::Call | Op::TailCall => {
-                require!(operands.first().is_some_and(|&callee| function[callee].ty == Type::I64), "the callee is not an i64");
+                require!(
+                    operands.first().is_some_and(|&callee| function[callee].ty == Type::I64),
+                    "the callee is not an i64"
+                );
                 self.check_passings(&operands[1..], function.passings(instruction))?;
-                require!(function.results(instruction).all(|(_, it)| self.fits_register(it)), "a result fits no register");
+                require!(
+                    function.results(instruction).all(|(_, it)| self.fits_register(it)),
+                    "a result fits no register"
+                );
             }
             Op::Switch => {
                 let is_integer = |value: Value| self.fits_register(value) && !function[value].ty.is_float();
@@ -106,13 +129,22 @@ impl Verifier<'_> {
         let results = function.results(instruction).map(|(number, result)| (info.arity + number, result));
         let ports: Vec<_> = operands.iter().copied().enumerate().chain(results).collect();
         for &(index, value) in &ports {
-            let (Some(port), found) = (info.ports.get(index), &function[value]) else { return Err("it has too many results".into()) };
+            let (Some(port), found) = (info.ports.get(index), &function[value]) else {
+                return Err("it has too many results".into());
+            };
             require!(port.types.contains(found.ty), "`{}` cannot be {}", port.name, found.ty);
-            require!(function[ports[port.like].1].ty == found.ty, "`{}` and `{}` differ in type", info.ports[port.like].name, port.name);
+            require!(
+                function[ports[port.like].1].ty == found.ty,
+                "`{}` and `{}` differ in type",
+                info.ports[port.like].name,
+                port.name
+            );
             match port.role {
                 Role::Immediate => require!(found.op == Op::Const, "`{}` is not a constant", port.name),
                 Role::Place => require!(found.op.has(Traits::LEAF), "`{}` is not a leaf", port.name),
-                Role::Value if index < info.arity && found.op.info().kind == Kind::Form && found.op.has(Traits::READS) => {
+                Role::Value
+                    if index < info.arity && found.op.info().kind == Kind::Form && found.op.has(Traits::READS) =>
+                {
                     require!(port.memory, "`{}` cannot be in memory", port.name);
                 }
                 Role::Value => {}
@@ -130,7 +162,9 @@ impl Verifier<'_> {
             let fits = match passing {
                 Passing::Plain => true,
                 Passing::Register(register) => register.is_float() == ty.is_float(),
-                Passing::Half => ty == Type::I64 && values.get(index + 1).is_some_and(|&high| self.function[high].ty == ty),
+                Passing::Half => {
+                    ty == Type::I64 && values.get(index + 1).is_some_and(|&high| self.function[high].ty == ty)
+                }
                 Passing::Copy { .. } | Passing::Result => ty == Type::I64,
             };
             require!(fits && self.fits_register(value), "{ty} cannot be passed in this way");
@@ -148,7 +182,10 @@ impl Verifier<'_> {
         if node.op.has(Traits::LEAF) {
             return Ok(());
         }
-        require!(self.defined[value] && self.cfg.dominates(node.block, block), "a use is not dominated by its definition");
+        require!(
+            self.defined[value] && self.cfg.dominates(node.block, block),
+            "a use is not dominated by its definition"
+        );
         if node.ty == Type::Flags {
             let writer = if node.op == Op::Result { self.function.operands(value)[0] } else { value };
             require!(self.flags == Some(writer), "the flags that it reads have been overwritten");

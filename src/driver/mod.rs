@@ -89,8 +89,14 @@ pub struct Source<'a> {
 impl Source<'_> {
     /// Native IR from standard input is known by its first line, `target x86_64`.
     fn is_native(self) -> bool {
-        let first = || self.text.lines().map(|line| line.trim_matches([' ', '\t', '\u{feff}'])).find(|line| !line.is_empty() && !line.starts_with(';'));
-        self.path.ends_with(".oir") || self.path == "-" && first().is_some_and(|line| line.starts_with("target ") && !line.contains('='))
+        let first = || {
+            self.text
+                .lines()
+                .map(|line| line.trim_matches([' ', '\t', '\u{feff}']))
+                .find(|line| !line.is_empty() && !line.starts_with(';'))
+        };
+        self.path.ends_with(".oir")
+            || self.path == "-" && first().is_some_and(|line| line.starts_with("target ") && !line.contains('='))
     }
 
     fn error(self, fault: &Diagnostic) -> Error {
@@ -127,7 +133,8 @@ pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
     let start = Instant::now();
     let input = Input::read(source, options.target.unwrap_or(Arch::X8664)).map_err(|fault| source.error(&fault))?;
     let reading = start.elapsed();
-    let (module, emit) = (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
+    let (module, emit) =
+        (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
     let whole_module = |message: &dyn fmt::Display| Error(format!("error: {}: {message}", source.path));
     let last = match (emit, options.stop_after) {
         (Emit::Ir, last) => last.unwrap_or(Stage::Peephole).max(input.after()),
@@ -135,7 +142,8 @@ pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
         (_, Some(_)) => return Err(whole_module(&"only the IR can be written before the last stage")),
     };
 
-    let (results, mut statistics) = compile_functions(&input, options, last, emit == Emit::Asm).map_err(|fault| whole_module(&fault))?;
+    let (results, mut statistics) =
+        compile_functions(&input, options, last, emit == Emit::Asm).map_err(|fault| whole_module(&fault))?;
     let (mut functions, mut assembled) = (Vec::new(), Vec::new());
     for result in results {
         match result.map_err(|fault| source.error(&fault))? {
@@ -161,7 +169,12 @@ pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
 
 type Results = Vec<Result<Compiled, Diagnostic>>;
 
-fn compile_functions(input: &Input, options: &Options, last: Stage, listing: bool) -> Result<(Results, Statistics), rayon::ThreadPoolBuildError> {
+fn compile_functions(
+    input: &Input,
+    options: &Options,
+    last: Stage,
+    listing: bool,
+) -> Result<(Results, Statistics), rayon::ThreadPoolBuildError> {
     let mut log = RuleLog::default();
     for glob in options.disable_rule.iter().map(|pattern| wildmatch::WildMatch::new(pattern)) {
         log.enabled.iter_mut().zip(RULE_NAMES).for_each(|(enabled, name)| *enabled &= !glob.matches(name));
@@ -198,7 +211,8 @@ impl<'text> Input<'text> {
         }
         let parsed = text::parse(source.text, arch)?;
         let named = |(position, name)| {
-            clap::ValueEnum::from_str(name, false).map_err(|_| Diagnostic::new(position..position, format!("`{name}` is not a stage")))
+            clap::ValueEnum::from_str(name, false)
+                .map_err(|_| Diagnostic::new(position..position, format!("`{name}` is not a stage")))
         };
         let after = parsed.after.map_or(Ok(Stage::Import), named)?;
         Ok(Input::Native(Box::new(parsed), after))
@@ -239,7 +253,9 @@ impl<'text> Input<'text> {
                 let function = &parsed.functions[index].1;
                 verify(function, parsed.module.arch).map_err(|message| self.fault(index, message))?;
                 if let Some(node) = function.nodes.values().find(|node| !after.may_leave(node.op)) {
-                    return Err(self.fault(index, format!("`{}` cannot stand in IR that is `after {}`", node.op, after.name())));
+                    return Err(
+                        self.fault(index, format!("`{}` cannot stand in IR that is `after {}`", node.op, after.name()))
+                    );
                 }
                 Ok(function.clone())
             }

@@ -112,21 +112,34 @@ impl Work {
     }
 
     fn with_flow(&mut self) -> (&mut Function, &Flow) {
-        let flow = self.flow.get_or_insert_with(|| Flow::new(&self.function, self.cfg.take().expect("every function starts with `analyse`")));
+        let flow = self.flow.get_or_insert_with(|| {
+            Flow::new(&self.function, self.cfg.take().expect("every function starts with `analyse`"))
+        });
         (&mut self.function, flow)
     }
 }
 
 impl<'a> Worker<'a> {
     pub fn new(input: &'a Input<'a>, options: &'a Options, last: Stage, keep_instructions: bool, log: RuleLog) -> Self {
-        let (module, settings) = (input.module(), Settings { optimise: options.level != Level::None, keep_instructions });
+        let (module, settings) =
+            (input.module(), Settings { optimise: options.level != Level::None, keep_instructions });
         let statistics = Statistics { rules: log, ..Statistics::default() };
-        Worker { input, module, target: target_for(module.arch), options, last, settings, allocator: Allocator::default(), statistics }
+        Worker {
+            input,
+            module,
+            target: target_for(module.arch),
+            options,
+            last,
+            settings,
+            allocator: Allocator::default(),
+            statistics,
+        }
     }
 
     pub fn compile(&mut self, index: usize) -> Result<Compiled, Diagnostic> {
         let mut clock = Instant::now();
-        let mut work = Work { function: self.input.function(index)?, cfg: None, flow: None, code: None, assembled: None };
+        let mut work =
+            Work { function: self.input.function(index)?, cfg: None, flow: None, code: None, assembled: None };
         if self.options.level == Level::Size {
             work.function.properties |= Properties::FOR_SIZE;
         }
@@ -137,11 +150,14 @@ impl<'a> Worker<'a> {
             let start = std::mem::replace(&mut clock, Instant::now());
             self.statistics.times[pass.stage as usize] += clock - start;
             if self.options.verify && pass.stage < Stage::Allocate {
-                verify(&work.function, self.module.arch).map_err(|fault| self.input.fault(index, internal_error(pass.stage, &fault)))?;
+                verify(&work.function, self.module.arch)
+                    .map_err(|fault| self.input.fault(index, internal_error(pass.stage, &fault)))?;
                 clock = Instant::now();
             }
         }
-        Ok(work.assembled.map_or_else(|| Compiled::Function(Box::new(work.function)), |code| Compiled::Code(Box::new(code))))
+        Ok(work
+            .assembled
+            .map_or_else(|| Compiled::Function(Box::new(work.function)), |code| Compiled::Code(Box::new(code))))
     }
 }
 

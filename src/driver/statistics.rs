@@ -30,8 +30,10 @@ impl Statistics {
     }
 
     pub fn report(&self) -> Report {
-        let milliseconds = Stage::all().map(|stage| (stage.name(), self.times[stage as usize].as_micros() as f64 / 1000.0)).collect();
-        let mut firings: IndexMap<_, _> = RULE_NAMES.into_iter().zip(self.rules.firings.iter().copied()).filter(|entry| entry.1 > 0).collect();
+        let milliseconds =
+            Stage::all().map(|stage| (stage.name(), self.times[stage as usize].as_micros() as f64 / 1000.0)).collect();
+        let mut firings: IndexMap<_, _> =
+            RULE_NAMES.into_iter().zip(self.rules.firings.iter().copied()).filter(|entry| entry.1 > 0).collect();
         firings.sort_by(|_, left, _, right| right.cmp(left));
         Report { milliseconds, firings }
     }

@@ -11,6 +11,7 @@
 //! assert_eq!(program.rules[0].name, "sums.zero");
 //! ```
 
+mod check;
 pub mod declaration;
 pub mod diagnostic;
 pub mod expression;

@@ -132,9 +132,12 @@ pub enum Effect {
     Unspecified,
 }
 
+/// `None` stands for any type.
+type AnyOr = Option<Type>;
+
 impl Effect {
-    /// The effect with its operand types and result type; `None` stands for any type.
-    pub fn named(name: &str) -> Option<(Effect, &'static [Option<Type>], Option<Type>)> {
+    /// The effect with its operand types and result type.
+    pub fn named(name: &str) -> Option<(Effect, &'static [AnyOr], AnyOr)> {
         const WORD: Option<Type> = Some(Type::I64);
         const VOID: Option<Type> = Some(Type::Void);
         Some(match name {

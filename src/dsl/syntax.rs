@@ -227,7 +227,9 @@ impl Reader {
             }
             Rule::string => Form::Text(self.name(pair)?.text.trim_matches('"').to_owned()),
             _ => match self.name(pair)? {
-                word if word.text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => Form::Number(number(&word)?),
+                word if word.text.starts_with(|first: char| first.is_ascii_digit() || first == '-') => {
+                    Form::Number(number(&word)?)
+                }
                 word => Form::Name(word.text),
             },
         };

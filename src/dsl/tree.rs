@@ -55,7 +55,8 @@ fn variants(program: &Program, target: usize, stage: Stage) -> Vec<Variant> {
         let heads = || rule.sibling.iter().chain([&rule.pattern]).flat_map(nodes).map(|node| node.head);
         let cost = |op| program.cost(target, op);
         let removed: i32 = heads().map(|head| if let Head::Op(op) = head { cost(op) } else { 0 }).sum();
-        let added: i32 = rule.steps.iter().map(|step| if let Step::Build { op, .. } = step { cost(*op) } else { 0 }).sum();
+        let added: i32 =
+            rule.steps.iter().map(|step| if let Step::Build { op, .. } = step { cost(*op) } else { 0 }).sum();
         let exact = rule.conditions.iter().filter(|it| matches!(it, Condition::Same(..) | Condition::Equals(..)));
         let tests = heads().filter(|&head| head != Head::Any).count() + exact.count();
         let types: u32 = rule.types.iter().map(|types| types.0.count_ones()).sum();
@@ -63,10 +64,12 @@ fn variants(program: &Program, target: usize, stage: Stage) -> Vec<Variant> {
     });
     let mut variants: Vec<Variant> = Vec::new();
     for (index, rule) in rules {
-        let siblings = rule.sibling.as_ref().map_or(vec![None], |it| orders(program, it).into_iter().map(Some).collect());
+        let siblings =
+            rule.sibling.as_ref().map_or(vec![None], |it| orders(program, it).into_iter().map(Some).collect());
         for pattern in orders(program, &rule.pattern) {
             for sibling in &siblings {
-                let mut variant = Variant { rule: index, tests: Vec::new(), values: vec![Path::new(); rule.types.len()] };
+                let mut variant =
+                    Variant { rule: index, tests: Vec::new(), values: vec![Path::new(); rule.types.len()] };
                 variant.add(&pattern, vec![0]);
                 sibling.iter().for_each(|sibling| variant.add(sibling, vec![1]));
                 // An order that can only match where an earlier one has won is dead weight.

@@ -64,13 +64,20 @@ struct Assembler<'a> {
     pieces: Vec<Piece>,
 }
 
-pub fn assemble(function: &Function, mut code: Code, loops: &Loops, target: &dyn Target, settings: Settings) -> Result<Assembled, String> {
+pub fn assemble(
+    function: &Function,
+    mut code: Code,
+    loops: &Loops,
+    target: &dyn Target,
+    settings: Settings,
+) -> Result<Assembled, String> {
     let for_size = function.properties.contains(Properties::FOR_SIZE);
     let frame = frame::lay_out(function, &mut code, target)?;
     let mut starts = simplify::skip_empty_blocks(&mut code);
     if settings.optimise {
         if !for_size && !function.labels.is_empty() {
-            let labels: Vec<_> = function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();
+            let labels: Vec<_> =
+                function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();
             simplify::copy_dispatch(&mut code, &labels);
         }
         simplify::merge_tails(&mut code);
@@ -101,7 +108,12 @@ pub fn assemble(function: &Function, mut code: Code, loops: &Loops, target: &dyn
         code: Bytes::default(),
         literals: code.literals,
         tables: function.tables.iter().map(|table| table.iter().copied().map(offset_of).collect()).collect(),
-        labels: function.labels.iter().zip(0..).map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of))).collect(),
+        labels: function
+            .labels
+            .iter()
+            .zip(0..)
+            .map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of)))
+            .collect(),
         unwind: Vec::new(),
         instructions: Vec::new(),
     };
@@ -147,7 +159,9 @@ impl Assembler<'_> {
                 Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
                 Op::Unreachable => {}
                 Op::Jump => self.jump(data.successors[0].0, next),
-                op if op.has(Traits::TERMINATOR) && instruction.reads_flags() => self.branch(*instruction, &data.successors, next),
+                op if op.has(Traits::TERMINATOR) && instruction.reads_flags() => {
+                    self.branch(*instruction, &data.successors, next)
+                }
                 _ => self.encode(instruction),
             }
         }
@@ -226,14 +240,22 @@ impl Assembler<'_> {
             out.code.bytes.extend_from_slice(&self.body.bytes[before.bytes..ends.bytes]);
             let relocations = &self.body.relocations[before.relocations..ends.relocations];
             out.code.relocations.extend(relocations.iter().map(|it| Relocation { offset: moved(it.offset), ..*it }));
-            out.unwind.extend(unwind.by_ref().take(ends.unwind - before.unwind).map(|(position, rule)| (moved(position), rule)));
+            out.unwind.extend(
+                unwind.by_ref().take(ends.unwind - before.unwind).map(|(position, rule)| (moved(position), rule)),
+            );
             let instructions = &self.instructions[before.instructions..ends.instructions];
-            out.instructions.extend(instructions.iter().map(|&(start, end, instruction)| (moved(start), moved(end), instruction)));
+            out.instructions
+                .extend(instructions.iter().map(|&(start, end, instruction)| (moved(start), moved(end), instruction)));
             for &Jump { mut instruction, target, reach } in &self.jumps[before.jumps..ends.jumps] {
                 let start = out.code.bytes.len() as u32;
-                instruction.operands[0] = Operand::Jump { distance: offsets[target.index()].wrapping_sub(start) as i32, reach };
+                instruction.operands[0] =
+                    Operand::Jump { distance: offsets[target.index()].wrapping_sub(start) as i32, reach };
                 self.target.encode(&instruction, &mut out.code);
-                out.instructions.extend(self.settings.keep_instructions.then_some((start, out.code.bytes.len() as u32, instruction)));
+                out.instructions.extend(self.settings.keep_instructions.then_some((
+                    start,
+                    out.code.bytes.len() as u32,
+                    instruction,
+                )));
             }
             before = ends;
         }

@@ -5,7 +5,9 @@ use std::error::Error;
 use cranelift_entity::SecondaryMap;
 use gimli::write::RelocationTarget;
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf};
+use object::{
+    BinaryFormat, Endianness, RelocationFlags, SectionFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
+};
 use rustc_hash::FxHashMap;
 
 use super::{Assembled, unwind};
@@ -46,9 +48,15 @@ pub fn link<'a>(module: &'a Module, functions: &[Assembled], target: &'a dyn Tar
     module.data.iter().for_each(|data| linked.add_data(data));
     for alias in &module.aliases {
         let Some(place) = linked.places[alias.target] else {
-            return Err(format!("the alias `@{}` does not stand for a definition", SymbolName(module, alias.symbol)).into());
+            return Err(
+                format!("the alias `@{}` does not stand for a definition", SymbolName(module, alias.symbol)).into()
+            );
         };
-        let kind = if functions.iter().any(|function| function.symbol == alias.target) { elf::STT_FUNC } else { elf::STT_OBJECT };
+        let kind = if functions.iter().any(|function| function.symbol == alias.target) {
+            elf::STT_FUNC
+        } else {
+            elf::STT_OBJECT
+        };
         linked.define(alias.symbol, place.plus(alias.offset as u64), alias.size, kind);
     }
     functions.iter().try_for_each(|function| linked.relocate_function(function))?;
@@ -67,9 +75,14 @@ impl Linked<'_> {
             return section;
         }
         let section = self.object.add_section(Vec::new(), name.to_vec(), kind);
-        let special = [(".init_array", elf::SHT_INIT_ARRAY), (".fini_array", elf::SHT_FINI_ARRAY), (".preinit_array", elf::SHT_PREINIT_ARRAY)];
+        let special = [
+            (".init_array", elf::SHT_INIT_ARRAY),
+            (".fini_array", elf::SHT_FINI_ARRAY),
+            (".preinit_array", elf::SHT_PREINIT_ARRAY),
+        ];
         if let Some(&(_, sh_type)) = special.iter().find(|entry| name.starts_with(entry.0.as_bytes())) {
-            *self.object.section_flags_mut(section) = SectionFlags::Elf { sh_type, sh_flags: elf::SHF_ALLOC | elf::SHF_WRITE };
+            *self.object.section_flags_mut(section) =
+                SectionFlags::Elf { sh_type, sh_flags: elf::SHF_ALLOC | elf::SHF_WRITE };
         }
         self.sections.insert(name.to_vec(), section);
         section
@@ -106,7 +119,9 @@ impl Linked<'_> {
         let needs_loader = data.references.iter().any(|reference| reference.relative_to.is_none());
         let (name, kind): (&[u8], _) = match symbol.section.as_deref() {
             Some(name) if is_zero && name.starts_with(b".bss") => (name, SectionKind::UninitializedData),
-            Some(name) => (name, if data.constant && !needs_loader { SectionKind::ReadOnlyData } else { SectionKind::Data }),
+            Some(name) => {
+                (name, if data.constant && !needs_loader { SectionKind::ReadOnlyData } else { SectionKind::Data })
+            }
             None if data.constant && needs_loader => (b".data.rel.ro", SectionKind::ReadOnlyDataWithRel),
             None if data.constant => (b".rodata", SectionKind::ReadOnlyData),
             None if is_zero => (b".bss", SectionKind::UninitializedData),
@@ -114,7 +129,8 @@ impl Linked<'_> {
         };
         let section = self.section(name, kind);
         // A section that users name may hold constants and variables together.
-        if let (SectionKind::Data, SectionFlags::Elf { sh_flags, .. }) = (kind, self.object.section_flags_mut(section)) {
+        if let (SectionKind::Data, SectionFlags::Elf { sh_flags, .. }) = (kind, self.object.section_flags_mut(section))
+        {
             *sh_flags |= elf::SHF_WRITE;
         }
         let offset = if self.object.section(section).is_bss() && is_zero {
@@ -134,10 +150,19 @@ impl Linked<'_> {
         }
     }
 
-    fn add_symbol(&mut self, symbol: Symbol, section: SymbolSection, value: u64, size: u64, kind: elf::SymbolType) -> SymbolId {
+    fn add_symbol(
+        &mut self,
+        symbol: Symbol,
+        section: SymbolSection,
+        value: u64,
+        size: u64,
+        kind: elf::SymbolType,
+    ) -> SymbolId {
         let data = &self.module[symbol];
         let (binding, scope) = match data.linkage {
-            Linkage::Internal | Linkage::Private if section != SymbolSection::Undefined => (elf::STB_LOCAL, SymbolScope::Compilation),
+            Linkage::Internal | Linkage::Private if section != SymbolSection::Undefined => {
+                (elf::STB_LOCAL, SymbolScope::Compilation)
+            }
             Linkage::Weak => (elf::STB_WEAK, SymbolScope::Dynamic),
             _ => (elf::STB_GLOBAL, SymbolScope::Dynamic),
         };
@@ -150,7 +175,16 @@ impl Linked<'_> {
         let name = self.module.name(symbol);
         let name = name.strip_prefix(&[1]).unwrap_or(name).to_vec();
         let flags = SymbolFlags::Elf { st_info: binding | kind, st_other: visibility.into() };
-        let entry = write::Symbol { name, value, size, kind: SymbolKind::Unknown, scope, weak: binding == elf::STB_WEAK, section, flags };
+        let entry = write::Symbol {
+            name,
+            value,
+            size,
+            kind: SymbolKind::Unknown,
+            scope,
+            weak: binding == elf::STB_WEAK,
+            section,
+            flags,
+        };
         *self.symbols[symbol].insert(self.object.add_symbol(entry))
     }
 
@@ -168,15 +202,22 @@ impl Linked<'_> {
             }
         }
         let symbol = self.object.section_symbol(target.section);
-        Ok(self.object.add_relocation(at.section, write::Relocation { offset: at.offset, symbol, addend, flags: RelocationFlags::Elf { r_type } })?)
+        Ok(self.object.add_relocation(
+            at.section,
+            write::Relocation { offset: at.offset, symbol, addend, flags: RelocationFlags::Elf { r_type } },
+        )?)
     }
 
     fn relocate_to_symbol(&mut self, at: Place, r_type: elf::RelocationType, target: Symbol, addend: i64) -> Outcome {
         if let Some(place) = self.local_place(target) {
             return self.relocate_to_place(at, r_type, place, addend);
         }
-        let symbol = self.symbols[target].unwrap_or_else(|| self.add_symbol(target, SymbolSection::Undefined, 0, 0, elf::STT_NOTYPE));
-        Ok(self.object.add_relocation(at.section, write::Relocation { offset: at.offset, symbol, addend, flags: RelocationFlags::Elf { r_type } })?)
+        let symbol = self.symbols[target]
+            .unwrap_or_else(|| self.add_symbol(target, SymbolSection::Undefined, 0, 0, elf::STT_NOTYPE));
+        Ok(self.object.add_relocation(
+            at.section,
+            write::Relocation { offset: at.offset, symbol, addend, flags: RelocationFlags::Elf { r_type } },
+        )?)
     }
 
     fn relocate_function(&mut self, function: &Assembled) -> Outcome {
@@ -185,7 +226,12 @@ impl Linked<'_> {
         for entries in &function.tables {
             let table = self.append(b".rodata", SectionKind::ReadOnlyData, &vec![0; 4 * entries.len()], 4);
             for (position, &offset) in (0..).step_by(4).zip(entries) {
-                self.relocate_to_place(table.plus(position), self.target.description().data_relocations[1], start.plus(offset.into()), position as i64)?;
+                self.relocate_to_place(
+                    table.plus(position),
+                    self.target.description().data_relocations[1],
+                    start.plus(offset.into()),
+                    position as i64,
+                )?;
             }
             tables.push(table);
         }
@@ -208,30 +254,50 @@ impl Linked<'_> {
 
     fn literal(&mut self, (ty, bits): (Type, u64)) -> Place {
         self.literals.get(&(ty, bits)).copied().unwrap_or_else(|| {
-            let place = self.append(b".rodata", SectionKind::ReadOnlyData, &bits.to_le_bytes()[..ty.bytes() as usize], ty.bytes().into());
+            let place = self.append(
+                b".rodata",
+                SectionKind::ReadOnlyData,
+                &bits.to_le_bytes()[..ty.bytes() as usize],
+                ty.bytes().into(),
+            );
             self.literals.insert((ty, bits), place);
             place
         })
     }
 
     fn relocate_data(&mut self, data: &Data, reference: &Reference) -> Outcome {
-        let unsupported = || format!("in `@{}`: the linker cannot compute this address or difference", SymbolName(self.module, data.symbol));
+        let unsupported = || {
+            format!(
+                "in `@{}`: the linker cannot compute this address or difference",
+                SymbolName(self.module, data.symbol)
+            )
+        };
         let at = self.places[data.symbol].ok_or_else(unsupported)?.plus(reference.offset);
         let [absolute, near, far] = self.target.description().data_relocations;
         let Some(origin) = reference.relative_to else {
-            return if reference.ty == Type::I64 { self.relocate_to_symbol(at, absolute, reference.target, reference.addend) } else { Err(unsupported().into()) };
+            return if reference.ty == Type::I64 {
+                self.relocate_to_symbol(at, absolute, reference.target, reference.addend)
+            } else {
+                Err(unsupported().into())
+            };
         };
         let origin = self.places[origin].ok_or_else(unsupported)?;
         match self.local_place(reference.target) {
             Some(target) if target.section == origin.section => {
                 let distance = target.offset.wrapping_sub(origin.offset).wrapping_add_signed(reference.addend);
                 let size = reference.ty.bytes().min(8) as usize;
-                self.object.section_mut(at.section).data_mut()[at.offset as usize..][..size].copy_from_slice(&distance.to_le_bytes()[..size]);
+                self.object.section_mut(at.section).data_mut()[at.offset as usize..][..size]
+                    .copy_from_slice(&distance.to_le_bytes()[..size]);
                 Ok(())
             }
             _ if origin.section == at.section && reference.ty >= Type::I32 => {
                 let addend = reference.addend.wrapping_add_unsigned(at.offset.wrapping_sub(origin.offset));
-                self.relocate_to_symbol(at, if reference.ty == Type::I32 { near } else { far }, reference.target, addend)
+                self.relocate_to_symbol(
+                    at,
+                    if reference.ty == Type::I32 { near } else { far },
+                    reference.target,
+                    addend,
+                )
             }
             _ => Err(unsupported().into()),
         }
@@ -251,9 +317,16 @@ impl Linked<'_> {
         let table = unwind::table(functions, self.target)?;
         let start = self.append(b".eh_frame", SectionKind::ReadOnlyData, table.bytes.slice(), 8);
         for relocation in table.relocations {
-            let RelocationTarget::Symbol(index) = relocation.target else { unreachable!("the table refers to functions only") };
+            let RelocationTarget::Symbol(index) = relocation.target else {
+                unreachable!("the table refers to functions only")
+            };
             let function = self.places[functions[index].symbol].expect("every function has been added");
-            self.relocate_to_place(start.plus(relocation.offset as u64), self.target.description().data_relocations[1], function, relocation.addend)?;
+            self.relocate_to_place(
+                start.plus(relocation.offset as u64),
+                self.target.description().data_relocations[1],
+                function,
+                relocation.addend,
+            )?;
         }
         Ok(())
     }

@@ -32,7 +32,8 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
                 *instruction = finisher.instruction;
             }
             copies += usize::from(copy_for(instruction).is_some());
-            finisher.flags_are_live = finisher.flags_are_live && !instruction.op.has(Traits::CLOBBERS_FLAGS) || instruction.reads_flags();
+            finisher.flags_are_live =
+                finisher.flags_are_live && !instruction.op.has(Traits::CLOBBERS_FLAGS) || instruction.reads_flags();
         }
         if copies > 0 {
             let mut with_copies = Vec::with_capacity(block.instructions.len() + copies);
@@ -58,7 +59,11 @@ fn copy_for(instruction: &Instruction) -> Option<(usize, Instruction)> {
 
 impl Finisher<'_> {
     fn value(&self, id: usize) -> Operand {
-        self.instruction.operands.get(id).copied().unwrap_or_else(|| self.constants[id - self.instruction.operands.len()].0)
+        self.instruction
+            .operands
+            .get(id)
+            .copied()
+            .unwrap_or_else(|| self.constants[id - self.instruction.operands.len()].0)
     }
 }
 
@@ -120,7 +125,8 @@ impl Graph for Finisher<'_> {
         let open = op.info().ports.iter().position(|port| port.types.single().is_none());
         let ty = open.map_or(Type::Void, |port| ids.get(port).map_or(ty, |&id| self.ty(id)));
         let operands: smallvec::SmallVec<[Operand; 3]> = ids.iter().map(|&id| self.value(id)).collect();
-        self.instruction = Instruction { source: self.instruction.source, ..Instruction::new(op, ty, self.value(0), &operands) };
+        self.instruction =
+            Instruction { source: self.instruction.source, ..Instruction::new(op, ty, self.value(0), &operands) };
         0
     }
 

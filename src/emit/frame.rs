@@ -18,7 +18,8 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
             }
         }
     }
-    let mut slots: Vec<_> = function.slots.iter().filter(|&(slot, _)| slot > Slot::OUTGOING && references[slot] > 0).collect();
+    let mut slots: Vec<_> =
+        function.slots.iter().filter(|&(slot, _)| slot > Slot::OUTGOING && references[slot] > 0).collect();
     let density = |(slot, data): (Slot, &SlotData)| references[slot] as f32 / data.size.max(1) as f32;
     slots.sort_by(|&left, &right| density(right).total_cmp(&density(left)));
 
@@ -48,8 +49,12 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
     };
     target.shape_frame(&mut frame);
     if references.values().any(|&count| count > 0) {
-        for operand in code.blocks.values_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands) {
-            if let Operand::Memory(address) = operand && let Base::Slot(slot) = address.base {
+        for operand in
+            code.blocks.values_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands)
+        {
+            if let Operand::Memory(address) = operand
+                && let Base::Slot(slot) = address.base
+            {
                 let (register, offset) = target.locate_slot(&frame, slot, positions[slot]);
                 (address.base, address.offset) = (Base::Register(register), address.offset + offset);
             }

@@ -49,7 +49,8 @@ pub fn order(code: &Code, loops: &Loops, optimise: bool) -> Vec<Block> {
     if !optimise {
         return code.order.iter().copied().filter(|block| states[block.index()].is_reached).collect();
     }
-    let mut layout = Layout { code, loops, states, ready: vec![BinaryHeap::new(); loops.all.len() + 1], order: Vec::new() };
+    let mut layout =
+        Layout { code, loops, states, ready: vec![BinaryHeap::new(); loops.all.len() + 1], order: Vec::new() };
     layout.count_entries();
     layout.place_all();
     layout.rotate_loops();
@@ -61,7 +62,8 @@ impl Layout<'_> {
         let code = self.code;
         for (rank, &block) in (0..).zip(&code.order) {
             let data = &code.blocks[block];
-            let usual = data.innermost_loop.map_or(1.0, |inner| code.blocks[self.loops.all[inner].header].frequency.min(1.0));
+            let usual =
+                data.innermost_loop.map_or(1.0, |inner| code.blocks[self.loops.all[inner].header].frequency.min(1.0));
             let state = &mut self.states[block.index()];
             (state.rank, state.is_cold) = (rank, data.frequency < COLD_SHARE * COLD_SHARE * usual);
         }
@@ -83,7 +85,10 @@ impl Layout<'_> {
 
     /// The queue in which a block waits: that of its loop, or for a header that of the loop around.
     fn queue_of(&self, block: Block) -> usize {
-        let around = self.around(block).find(|&around| self.loops.all[around].header != block).filter(|_| !self.states[block.index()].is_cold);
+        let around = self
+            .around(block)
+            .find(|&around| self.loops.all[around].header != block)
+            .filter(|_| !self.states[block.index()].is_cold);
         around.map_or(self.loops.all.len(), Loop::index)
     }
 
@@ -93,7 +98,12 @@ impl Layout<'_> {
         while let Some(block) = next {
             self.place(block);
             next = self.fall_through(block).or_else(|| self.next_ready(block));
-            next = next.or_else(|| unplaced.by_ref().copied().find(|block| self.states[block.index()].is_reached && !self.states[block.index()].is_placed));
+            next = next.or_else(|| {
+                unplaced
+                    .by_ref()
+                    .copied()
+                    .find(|block| self.states[block.index()].is_reached && !self.states[block.index()].is_placed)
+            });
         }
     }
 
@@ -117,8 +127,10 @@ impl Layout<'_> {
         let mut best: Option<(Block, f32)> = None;
         for &(target, frequency) in &code.blocks[block].successors {
             let state = self.states[target.index()];
-            let is_dominant = frequency >= DOMINANT_SHARE * state.entries && frequency >= DOMINANT_SHARE * code.blocks[block].frequency;
-            let is_allowed = !state.is_placed && (state.waiting == 0 || is_dominant) && (source.is_cold || !state.is_cold);
+            let is_dominant = frequency >= DOMINANT_SHARE * state.entries
+                && frequency >= DOMINANT_SHARE * code.blocks[block].frequency;
+            let is_allowed =
+                !state.is_placed && (state.waiting == 0 || is_dominant) && (source.is_cold || !state.is_cold);
             if is_allowed && best.is_none_or(|best| frequency > best.1) && !self.leaves_unfinished_loop(block, target) {
                 best = Some((target, frequency));
             }
@@ -127,7 +139,8 @@ impl Layout<'_> {
     }
 
     fn leaves_unfinished_loop(&mut self, from: Block, to: Block) -> bool {
-        let left: smallvec::SmallVec<[Loop; 4]> = self.around(from).take_while(|&inner| self.around(to).all(|other| other != inner)).collect();
+        let left: smallvec::SmallVec<[Loop; 4]> =
+            self.around(from).take_while(|&inner| self.around(to).all(|other| other != inner)).collect();
         left.into_iter().any(|inner| self.peek(inner.index()).is_some())
     }
 
@@ -155,7 +168,9 @@ impl Layout<'_> {
     /// A loop that ends in a jump to its header starts with its last blocks instead, if that saves a jump in each round.
     fn rotate_loops(&mut self) {
         let code = self.code;
-        let flow = |from: Block, to: Option<&Block>| code.blocks[from].successors.iter().filter(|it| Some(&it.0) == to).map(|it| it.1).sum::<f32>();
+        let flow = |from: Block, to: Option<&Block>| {
+            code.blocks[from].successors.iter().filter(|it| Some(&it.0) == to).map(|it| it.1).sum::<f32>()
+        };
         // What a block costs in taken jumps if `next` comes after it.
         let taken = |from: Block, next: Option<&Block>| match code.blocks[from].successors[..] {
             [first, second] if flow(from, next) == 0.0 => first.1 + second.1 + first.1.min(second.1),
@@ -164,9 +179,17 @@ impl Layout<'_> {
         };
         for start in (1..self.order.len()).rev() {
             let header = self.order[start];
-            let Some(inner) = code.blocks[header].innermost_loop.filter(|&inner| self.loops.all[inner].header == header) else { continue };
-            let length = self.order[start..].iter().take_while(|&&block| self.around(block).any(|around| around == inner)).count();
-            let (before, body, after) = (self.order[start - 1], &self.order[start..start + length], self.order.get(start + length));
+            let Some(inner) =
+                code.blocks[header].innermost_loop.filter(|&inner| self.loops.all[inner].header == header)
+            else {
+                continue;
+            };
+            let length = self.order[start..]
+                .iter()
+                .take_while(|&&block| self.around(block).any(|around| around == inner))
+                .count();
+            let (before, body, after) =
+                (self.order[start - 1], &self.order[start..start + length], self.order.get(start + length));
             let last = body[length - 1];
             let cost = |first: usize| match first {
                 0 => taken(before, Some(&header)) + taken(last, after),

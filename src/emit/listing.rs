@@ -17,7 +17,9 @@ pub fn print(module: &Module, functions: &[Assembled], linked: &Linked, target: 
                 Base::Symbol(symbol) => SymbolName(module, symbol).to_string(),
                 Base::Table(table) => format!(".Ltable{table}"),
                 Base::Label(label) => format!("{:#x}", place.offset + u64::from(function.labels[label as usize].1)),
-                Base::Literal(literal) => format!(".L{}.{:x}", function.literals[literal as usize].0, function.literals[literal as usize].1),
+                Base::Literal(literal) => {
+                    format!(".L{}.{:x}", function.literals[literal as usize].0, function.literals[literal as usize].1)
+                }
                 other => unreachable!("{other:?} has no name"),
             };
             writeln!(out, "{}{}:", if index == 0 { "" } else { "\n" }, SymbolName(module, function.symbol))?;
@@ -27,8 +29,14 @@ pub fn print(module: &Module, functions: &[Assembled], linked: &Linked, target: 
                     writeln!(out, "{:6x}:  ({} bytes of padding)", place.offset + u64::from(listed), start - listed)?;
                 }
                 let offset = place.offset + u64::from(start);
-                let encoded: Vec<_> = bytes[start as usize..end as usize].iter().map(|byte| format!("{byte:02x}")).collect();
-                writeln!(out, "{offset:6x}:  {:<32}  {}", encoded.join(" "), text(&instruction, offset, target, &name))?;
+                let encoded: Vec<_> =
+                    bytes[start as usize..end as usize].iter().map(|byte| format!("{byte:02x}")).collect();
+                writeln!(
+                    out,
+                    "{offset:6x}:  {:<32}  {}",
+                    encoded.join(" "),
+                    text(&instruction, offset, target, &name)
+                )?;
                 listed = end;
             }
         }
@@ -45,7 +53,12 @@ pub fn text(instruction: &Instruction, offset: u64, target: &dyn Target, name: &
     while let (Some(field), Some(literal)) = (pieces.next(), pieces.next()) {
         let (port, style) = field.split_once(':').unwrap_or((field, ""));
         let port = info.ports.iter().position(|it| it.name == port).expect("the rule compiler checks templates");
-        text += &target.print_operand(instruction.operands[operand_index(port, info.arity)], instruction.port_type(port), style, name);
+        text += &target.print_operand(
+            instruction.operands[operand_index(port, info.arity)],
+            instruction.port_type(port),
+            style,
+            name,
+        );
         text += literal;
     }
     if let Operand::Jump { distance, .. } = instruction.operands[0] {

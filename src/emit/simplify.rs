@@ -55,7 +55,12 @@ pub fn merge_tails(code: &mut Code) {
         members.sort_by(|&left, &right| code.blocks[right].frequency.total_cmp(&code.blocks[left].frequency));
         let mut kept: Vec<(Block, Block)> = Vec::new();
         for &block in &members {
-            let lengths = kept.iter().enumerate().rev().take(MERGE_CANDIDATES).map(|(index, other)| (common_tail(code, block, other.0), index));
+            let lengths = kept
+                .iter()
+                .enumerate()
+                .rev()
+                .take(MERGE_CANDIDATES)
+                .map(|(index, other)| (common_tail(code, block, other.0), index));
             match lengths.max().filter(|&(length, _)| length > 1) {
                 Some((length, index)) => {
                     let (other, anchor) = kept[index];
@@ -103,7 +108,9 @@ fn split_tail(code: &mut Code, block: Block, length: usize) -> Block {
 /// Gives each block that jumps to a short dispatch its own copy, so that the processor predicts each one apart.
 pub fn copy_dispatch(code: &mut Code, labels: &[Block]) {
     let is_dispatch = |block: &CodeBlock| {
-        block.instructions.len() <= DISPATCH_LENGTH && block.successors.len() > 2 && labels.contains(&block.successors[0].0)
+        block.instructions.len() <= DISPATCH_LENGTH
+            && block.successors.len() > 2
+            && labels.contains(&block.successors[0].0)
     };
     for index in 0..code.order.len() {
         let block = code.order[index];

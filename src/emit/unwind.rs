@@ -34,7 +34,8 @@ pub fn table(functions: &[Assembled], target: &dyn Target) -> gimli::write::Resu
     let mut table = FrameTable::default();
     let basis = table.add_cie(basis);
     for (symbol, function) in functions.iter().enumerate() {
-        let mut entry = FrameDescriptionEntry::new(Address::Symbol { symbol, addend: 0 }, function.code.bytes.len() as u32);
+        let mut entry =
+            FrameDescriptionEntry::new(Address::Symbol { symbol, addend: 0 }, function.code.bytes.len() as u32);
         function.unwind.iter().for_each(|(offset, rule)| entry.add_instruction(*offset, rule.clone()));
         table.add_fde(basis, entry);
     }

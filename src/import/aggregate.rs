@@ -20,7 +20,9 @@ impl Translator<'_> {
             }
             let (_, member) = self.check(self.types().member(ty, index))?;
             start += match self.types().composite(ty) {
-                Some(Composite::Struct { fields, .. }) => fields[..index as usize].iter().map(|&it| count(it)).sum::<Result<_>>()?,
+                Some(Composite::Struct { fields, .. }) => {
+                    fields[..index as usize].iter().map(|&it| count(it)).sum::<Result<_>>()?
+                }
                 _ => count(member)? * index as usize,
             };
             ty = member;
@@ -107,7 +109,9 @@ impl Translator<'_> {
         let lanes: Values = lanes.iter().map(|&lane| self.reinterpret(lane, source.ty)).collect();
         let mut gather = |start: usize| {
             let mut whole = None;
-            for (index, &lane) in lanes.iter().enumerate().take((start + to_bits).div_ceil(from_bits)).skip(start / from_bits) {
+            for (index, &lane) in
+                lanes.iter().enumerate().take((start + to_bits).div_ceil(from_bits)).skip(start / from_bits)
+            {
                 let mut piece = self.shift(Op::Lshr, lane, start.saturating_sub(index * from_bits));
                 piece = self.resize(piece, source, target, false);
                 piece = self.shift(Op::Shl, piece, (index * from_bits).saturating_sub(start));

@@ -1,10 +1,10 @@
 //! Calls, parameters and returns: which words cross the boundary. The target decides later where each one goes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
-use super::syntax::{Atom, Attributes, Constant, GlobalKind, Operand, Parameter, Slice};
+use super::syntax::{Atom, Attributes, Constant, GlobalKind, Operand, Parameter};
 use super::types::{Composite, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Marks, Op, Passing, Properties, Type, Value};
@@ -42,13 +42,18 @@ impl Translator<'_> {
                     self.parcels(self.check(self.types().member(ty, index))?.1, parcels)?;
                 }
             }
-            None => parcels.extend(self.check(self.types().parts(ty, false))?.into_iter().map(|(_, lane)| Parcel { carrier: lane, lane, lanes: 1 })),
+            None => parcels.extend(self.check(self.types().parts(ty, false))?.into_iter().map(|(_, lane)| Parcel {
+                carrier: lane,
+                lane,
+                lanes: 1,
+            })),
         }
         Ok(())
     }
 
     fn passing(&self, ty: Ty, attributes: Attributes) -> Result<Passing> {
-        let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT)) else {
+        let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT))
+        else {
             return Ok(Passing::Plain);
         };
         if ty != Ty::Pointer {
@@ -57,7 +62,11 @@ impl Translator<'_> {
         if attributes.flags.contains(Flags::RESULT) {
             return Ok(Passing::Result);
         }
-        let alignment = if attributes.alignment == 0 { self.check(self.types().alignment(pointee))? } else { attributes.alignment.into() };
+        let alignment = if attributes.alignment == 0 {
+            self.check(self.types().alignment(pointee))?
+        } else {
+            attributes.alignment.into()
+        };
         match (i32::try_from(self.check(self.types().size(pointee))?), u16::try_from(alignment)) {
             (Ok(size), Ok(alignment)) => Ok(Passing::Copy { size: size as u32, alignment }),
             _ => fail!(self.at.span(), "`byval` with 2 GiB or more, or an alignment above 32 KiB, is not supported"),
@@ -132,7 +141,9 @@ impl Translator<'_> {
                 if let Some(intrinsic) = callee.intrinsic {
                     return self.intrinsic(intrinsic, ty, operands);
                 }
-                if let Some(GlobalKind::Function { parameters, .. }) = callee.global.map(|index| &self.unit.tree.globals[index].kind) {
+                if let Some(GlobalKind::Function { parameters, .. }) =
+                    callee.global.map(|index| &self.unit.tree.globals[index].kind)
+                {
                     declared = parameters;
                 }
                 flags |= callee.flags & (Flags::COLD | Flags::RETURNS_TWICE);
@@ -141,14 +152,17 @@ impl Translator<'_> {
                 }
                 self.function.symbol_address(symbol)
             }
-            Atom::Constant(index) if let Constant::Assembly { template, constraints } = self.tree.constants[index as usize] => {
+            Atom::Constant(index)
+                if let Constant::Assembly { template, constraints } = self.tree.constants[index as usize] =>
+            {
                 return self.empty_assembly(template, constraints, ty, &operands[1..]);
             }
             _ => self.scalar(operands[0])?,
         };
         let mut words = Words::new();
         // The declaration's attributes count too, if the call is of the declared type.
-        let agrees = declared.len() < operands.len() && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
+        let agrees = declared.len() < operands.len()
+            && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
         for (index, (&operand, &own)) in operands.iter().zip(attributes).skip(1).enumerate() {
             let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
             self.send(operand, inherited.map_or(own, |parameter| parameter.attributes), &mut words)?;
@@ -166,7 +180,11 @@ impl Translator<'_> {
 
     /// Calls a function of the C library that takes and returns plain words.
     pub fn call_library(&mut self, callee: Value, arguments: &[Value], ty: Ty) -> Result<Value> {
-        let call = self.emit_passing(Op::Call, Some(callee), &arguments.iter().map(|&value| (value, Passing::Plain)).collect());
+        let call = self.emit_passing(
+            Op::Call,
+            Some(callee),
+            &arguments.iter().map(|&value| (value, Passing::Plain)).collect(),
+        );
         Ok(self.receive_results(call, ty)?.first().copied().unwrap_or(call))
     }
 
@@ -180,60 +198,5 @@ impl Translator<'_> {
             this.function[call].ty = ty;
             call
         })
-    }
-
-    /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
-    fn empty_assembly(&mut self, template: Slice, constraints: Slice, ty: Ty, arguments: &[Operand]) -> Result<Values> {
-        if !self.tree.name(Slice { start: template.start - 1, ..template }).trim_ascii().is_empty() {
-            fail!(template.span(), "inline assembly with instructions is not supported");
-        }
-        let constraints: Vec<_> = self.tree.quoted(constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
-        let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
-        let takers: Vec<_> = (0..constraints.len()).filter(|&index| !is_result(constraints[index])).collect();
-        if takers.len() != arguments.len() {
-            fail!(self.at.span(), "the constraints do not fit the arguments");
-        }
-        let barrier = self.constant(Type::I32, 0);
-        if arguments.is_empty() {
-            self.emit(Op::Opaque, Type::I32, &[barrier]);
-        }
-        let mut inputs = Vec::new();
-        for &argument in arguments {
-            let values = self.values(argument)?;
-            inputs.push(values.iter().map(|&value| self.emit(Op::Opaque, self.function[value].ty, &[value])).collect::<Values>());
-        }
-        let parts = self.check(self.types().parts(ty, false))?;
-        let mut results: Values = smallvec![];
-        for (output, constraint) in constraints.iter().enumerate().filter(|(_, it)| it.starts_with('=')) {
-            let fixes_register = constraint.contains('{');
-            let feeds = |input: &str| input.parse() == Ok(output) || fixes_register && input == constraint.trim_start_matches(['=', '&']);
-            let tied = takers.iter().position(|&index| feeds(constraints[index]));
-            let tied = tied.map(|input| self.check(self.types().parts(arguments[input].ty, false)).map(|parts| (input, parts))).transpose()?;
-            match (tied, takers.iter().position(|&index| index == output)) {
-                // For `"+g"` in memory, the input is the output's own address.
-                (Some((input, _)), Some(place)) if self.tree.slice(arguments[input].at) == self.tree.slice(arguments[place].at) => {}
-                (Some((input, parts)), Some(place)) => {
-                    let address = self.scalar_of(arguments[place], Ty::Pointer)?;
-                    for (&(offset, scalar), &value) in parts.iter().zip(&inputs[input]) {
-                        self.store_scalar(Op::Store, scalar, value, address, offset);
-                    }
-                }
-                (Some((input, from)), None) => {
-                    for (&(_, from), &value) in from.iter().zip(&inputs[input]) {
-                        results.push(match parts.get(results.len()) {
-                            Some(&(_, to)) if to.bits == from.bits => self.reinterpret(value, to.ty),
-                            Some(&(_, to)) if !to.ty.is_float() && !from.ty.is_float() => self.resize(value, from, to, false),
-                            _ => fail!(self.at.span(), "an output of another size than its input is not supported"),
-                        });
-                    }
-                }
-                (None, None) => results.extend(parts.get(results.len()).map(|(_, scalar)| self.constant(scalar.ty, 0))),
-                (None, Some(_)) => {}
-            }
-        }
-        if results.len() != parts.len() {
-            fail!(self.at.span(), "the constraints do not fit the result");
-        }
-        Ok(results)
     }
 }

@@ -49,7 +49,12 @@ impl<'a> Translator<'a> {
             let is_phi = |statement: &&Statement| statement.instruction.opcode == Opcode::Phi;
             let count = self.tree.statements[statements(block)].iter().take_while(is_phi).count();
             if count > 0 {
-                self.pass_phis(block, &self.tree.statements[statements(block)][..count], outline.blocks.len(), &mut edge_from)?;
+                self.pass_phis(
+                    block,
+                    &self.tree.statements[statements(block)][..count],
+                    outline.blocks.len(),
+                    &mut edge_from,
+                )?;
             }
         }
         Ok(())
@@ -66,7 +71,10 @@ impl<'a> Translator<'a> {
 
     fn outline(&mut self, mut next_number: usize) -> Result<Outline> {
         let tree = self.tree;
-        let mut outline = Outline { blocks: Vec::with_capacity(tree.labels.len() + 1), names: Vec::with_capacity(tree.statements.len()) };
+        let mut outline = Outline {
+            blocks: Vec::with_capacity(tree.labels.len() + 1),
+            names: Vec::with_capacity(tree.statements.len()),
+        };
         let mut labels = tree.labels.iter().peekable();
         let mut start = 0;
         for (index, statement) in tree.statements.iter().enumerate() {
@@ -98,7 +106,8 @@ impl<'a> Translator<'a> {
     }
 
     fn collect_labels(&mut self) -> Result<()> {
-        let mut taken: Vec<_> = self.unit.labels.get(&self.function.symbol).into_iter().flatten().map(|it| (it.0, Some(it.1))).collect();
+        let mut taken: Vec<_> =
+            self.unit.labels.get(&self.function.symbol).into_iter().flatten().map(|it| (it.0, Some(it.1))).collect();
         for constant in &self.tree.constants {
             if let Constant::BlockAddress { function, block } = *constant {
                 if self.symbol(function)? != self.function.symbol {
@@ -143,7 +152,9 @@ impl<'a> Translator<'a> {
             let edge = edge_to[target.index()];
             edges[edge as usize].weight = edges[edge as usize].weight.saturating_add(weights.next().unwrap_or(0));
             match opcode {
-                Opcode::Switch if index > 1 => cases.push((self.case_value(operands[index - 1], operands[0].ty)?, edge)),
+                Opcode::Switch if index > 1 => {
+                    cases.push((self.case_value(operands[index - 1], operands[0].ty)?, edge))
+                }
                 Opcode::IndirectBr => cases.extend(self.labels.get(&target).map(|&label| (label.into(), edge))),
                 _ => {}
             }
@@ -191,8 +202,12 @@ impl<'a> Translator<'a> {
             self.at = statement.at;
             at_start &= instruction.opcode == Opcode::Phi;
             let (shape, values) = match instruction.opcode {
-                opcode if opcode.is_terminator() => return self.terminator(opcode, self.tree.operands_of(instruction), sole_indirect),
-                Opcode::Phi if at_start && self.block != Block::ENTRY => (Shape::Exactly(instruction.ty), self.phi(instruction.ty)?),
+                opcode if opcode.is_terminator() => {
+                    return self.terminator(opcode, self.tree.operands_of(instruction), sole_indirect);
+                }
+                Opcode::Phi if at_start && self.block != Block::ENTRY => {
+                    (Shape::Exactly(instruction.ty), self.phi(instruction.ty)?)
+                }
                 _ => self.instruction(instruction)?,
             };
             if let Some(name) = *name {
@@ -204,7 +219,10 @@ impl<'a> Translator<'a> {
 
     fn phi(&mut self, ty: Ty) -> Result<Values> {
         let parts = self.check(self.types().parts(ty, false))?;
-        Ok(parts.iter().map(|(_, scalar)| self.join_words(scalar.ty, |this, ty| this.function.add_parameter(this.block, ty))).collect())
+        Ok(parts
+            .iter()
+            .map(|(_, scalar)| self.join_words(scalar.ty, |this, ty| this.function.add_parameter(this.block, ty)))
+            .collect())
     }
 
     fn terminator(&mut self, opcode: Opcode, operands: &[Operand], sole_indirect: bool) -> Result<()> {
@@ -243,11 +261,18 @@ impl<'a> Translator<'a> {
     }
 
     /// Fills in the arguments of the edges into a block. `edge_from` is scratch space.
-    fn pass_phis(&mut self, block: Block, phis: &[Statement], written: usize, edge_from: &mut [Option<usize>]) -> Result<()> {
+    fn pass_phis(
+        &mut self,
+        block: Block,
+        phis: &[Statement],
+        written: usize,
+        edge_from: &mut [Option<usize>],
+    ) -> Result<()> {
         let cfg = self.cfg.as_ref().expect("made before translation");
         let edges: SmallVec<[_; 4]> = cfg.predecessors(block).into();
         // Blocks past those that the text has written are landing blocks, which pass on their `indirectbr`'s values.
-        let origin = |&(source, _): &(Block, u32)| if source.index() < written { source } else { cfg.predecessors(source)[0].0 };
+        let origin =
+            |&(source, _): &(Block, u32)| if source.index() < written { source } else { cfg.predecessors(source)[0].0 };
         let origins: SmallVec<[_; 4]> = edges.iter().map(origin).collect();
         origins.iter().enumerate().for_each(|(index, origin)| edge_from[origin.index()] = Some(index));
         let mut arguments: SmallVec<[SmallVec<[Value; 4]>; 4]> = smallvec::smallvec![SmallVec::new(); edges.len()];
@@ -259,12 +284,17 @@ impl<'a> Translator<'a> {
             for entry in self.tree.operands_of(&phi.instruction).chunks_exact(2) {
                 // Entries for unreachable blocks have no edge.
                 let Some(index) = edge_from[self.block_named(entry[1].at)?.index()] else { continue };
-                if entries[index].replace(entry[0]).is_some_and(|other| self.tree.slice(other.at) != self.tree.slice(entry[0].at)) {
+                if entries[index]
+                    .replace(entry[0])
+                    .is_some_and(|other| self.tree.slice(other.at) != self.tree.slice(entry[0].at))
+                {
                     fail!(entry[0].at.span(), "two entries for one block disagree");
                 }
             }
             for ((entry, &origin), arguments) in entries.iter().zip(&origins).zip(&mut arguments) {
-                let Some(entry) = *entry else { fail!(phi.at.span(), "this phi lacks an entry for one of the block's predecessors") };
+                let Some(entry) = *entry else {
+                    fail!(phi.at.span(), "this phi lacks an entry for one of the block's predecessors")
+                };
                 self.block = origin;
                 let terminator = self.function[origin].instructions.pop();
                 for value in self.values(entry)? {

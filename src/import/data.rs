@@ -28,7 +28,12 @@ struct Sum {
     number: u128,
 }
 
-pub fn find_symbol(tree: &Tree, module: &Module, callees: &SecondaryMap<Symbol, Callee>, name: Slice) -> Result<Symbol> {
+pub fn find_symbol(
+    tree: &Tree,
+    module: &Module,
+    callees: &SecondaryMap<Symbol, Callee>,
+    name: Slice,
+) -> Result<Symbol> {
     match module.find(&tree.name(name)).filter(|&symbol| callees[symbol].global.is_some()) {
         Some(symbol) => Ok(symbol),
         None => fail!(name.span(), "`{}` is not declared", tree.slice(name)),
@@ -40,13 +45,16 @@ impl DataBuilder<'_, '_> {
         let mut aliases = FxHashMap::default();
         for global in self.tree.globals.iter().filter(|global| global.is_definition()) {
             match global.kind {
-                GlobalKind::Variable { constant, initialiser: Some(initialiser) } => self.variable(global, constant, initialiser)?,
+                GlobalKind::Variable { constant, initialiser: Some(initialiser) } => {
+                    self.variable(global, constant, initialiser)?
+                }
                 GlobalKind::Alias(target) => {
                     let Sum { plus: Some(symbol), minus: None, number } = self.sum(target, 0)? else {
                         fail!(target.at.span(), "an alias stands for a global, with or without an offset");
                     };
                     let size = self.tree.types.size(global.ty).unwrap_or(0);
-                    let alias = Alias { symbol: self.symbol(global.name)?, target: symbol, offset: number as i64, size };
+                    let alias =
+                        Alias { symbol: self.symbol(global.name)?, target: symbol, offset: number as i64, size };
                     aliases.insert(alias.symbol, (alias.target, alias.offset, global.name));
                     self.module.aliases.push(alias);
                 }
@@ -82,7 +90,8 @@ impl DataBuilder<'_, '_> {
         if size >= MAX_DATA_SIZE {
             fail!(global.name.span(), "a variable of 2 GiB or more is not supported");
         }
-        let mut data = Data { symbol: self.symbol(global.name)?, constant, size, bytes: Vec::new(), references: Vec::new() };
+        let mut data =
+            Data { symbol: self.symbol(global.name)?, constant, size, bytes: Vec::new(), references: Vec::new() };
         self.write(&mut data, 0, initialiser, 0)?;
         self.module.data.push(data);
         Ok(())
@@ -124,7 +133,13 @@ impl DataBuilder<'_, '_> {
                 Sum { plus: None, minus: None, number } => put(&number.to_le_bytes()[..bits.div_ceil(8) as usize]),
                 Sum { plus: Some(target), minus, number } if bits == 64 || bits == 32 && minus.is_some() => {
                     let ty = Type::holding(bits);
-                    data.references.push(Reference { offset, ty, target, addend: ty.signed(number) as i64, relative_to: minus });
+                    data.references.push(Reference {
+                        offset,
+                        ty,
+                        target,
+                        addend: ty.signed(number) as i64,
+                        relative_to: minus,
+                    });
                 }
                 _ => fail!(span, "position-independent data cannot hold this address in {bits} bits"),
             },
@@ -144,7 +159,9 @@ impl DataBuilder<'_, '_> {
         match operand.value {
             Atom::Global if operand.ty == Ty::Pointer => address(self.symbol(operand.at)?),
             Atom::Constant(index) => match &tree.constants[index as usize] {
-                Constant::Expression(expression) if depth < MAX_DEPTH => self.expression(expression, operand, depth + 1),
+                Constant::Expression(expression) if depth < MAX_DEPTH => {
+                    self.expression(expression, operand, depth + 1)
+                }
                 Constant::BlockAddress { function, block } => address(self.label(*function, *block)?),
                 _ => fail!(operand.at.span(), "this constant does not have the type before it, or nests too deeply"),
             },
@@ -164,7 +181,9 @@ impl DataBuilder<'_, '_> {
                 let (offset, terms) = self.tree.address_terms(expression)?;
                 sum.number = sum.number.wrapping_add(offset.into());
                 for (index, scale) in terms {
-                    let Some(index) = Some(self.sum(index, depth)?).filter(|&it| is_number(it) && index.ty == Ty::Integer(64)) else {
+                    let Some(index) =
+                        Some(self.sum(index, depth)?).filter(|&it| is_number(it) && index.ty == Ty::Integer(64))
+                    else {
                         return unsupported();
                     };
                     sum.number = sum.number.wrapping_add(index.number.wrapping_mul(scale.into()));
@@ -178,7 +197,11 @@ impl DataBuilder<'_, '_> {
                 if sum.plus.and(other.plus).or(sum.minus.and(other.minus)).is_some() {
                     return unsupported();
                 }
-                sum = Sum { plus: sum.plus.or(other.plus), minus: sum.minus.or(other.minus), number: sum.number.wrapping_add(other.number) };
+                sum = Sum {
+                    plus: sum.plus.or(other.plus),
+                    minus: sum.minus.or(other.minus),
+                    number: sum.number.wrapping_add(other.number),
+                };
             }
             Opcode::Arithmetic(op) if to.padding() == 0 && !to.ty.is_float() => {
                 let both = [sum, self.sum(operands[1], depth)?];
@@ -216,7 +239,8 @@ impl Tree<'_> {
 
     /// The members of a constant aggregate or vector, each with its offset, once their number and types are checked.
     pub fn members(&self, operand: Operand, depth: u32) -> Result<Vec<(u64, Operand)>> {
-        let constant = if let Atom::Constant(index) = operand.value { self.constants.get(index as usize) } else { None };
+        let constant =
+            if let Atom::Constant(index) = operand.value { self.constants.get(index as usize) } else { None };
         let members = match (constant, self.types.length(operand.ty)) {
             _ if depth >= MAX_DEPTH => fail!(operand.at.span(), "constants nest deeper than {MAX_DEPTH}"),
             (Some(Constant::Aggregate(members)), Some(length)) if members.len() as u64 == length => members,

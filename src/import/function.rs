@@ -71,8 +71,11 @@ impl<'a> Translator<'a> {
         };
         let (text, estimate) = (unit.tree.text, body.span().len() / BYTES_PER_INSTRUCTION + 8);
         let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
-        let mut tree = Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() };
-        grammar::BodyParser::new().parse(&mut tree, Tokens::new(text, body.span())).map_err(|error| syntax_error(error, text))?;
+        let mut tree =
+            Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() };
+        grammar::BodyParser::new()
+            .parse(&mut tree, Tokens::new(text, body.span()))
+            .map_err(|error| syntax_error(error, text))?;
 
         let flags = unit.resolve(global.attributes)?.flags;
         let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 2 * estimate);
@@ -83,7 +86,21 @@ impl<'a> Translator<'a> {
         let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
         let (cfg, labels, switch_cases, named, depth) = Default::default();
         let (result, block, at) = (global.ty, Block::ENTRY, global.name);
-        let mut translator = Translator { unit, tree: &tree, function, flags, result, block, at, cfg, labels, switch_cases, numbered, named, depth };
+        let mut translator = Translator {
+            unit,
+            tree: &tree,
+            function,
+            flags,
+            result,
+            block,
+            at,
+            cfg,
+            labels,
+            switch_cases,
+            numbered,
+            named,
+            depth,
+        };
         translator.body(parameters)?;
         Ok(translator.function)
     }
@@ -104,7 +121,9 @@ impl<'a> Translator<'a> {
 
     #[inline]
     pub fn name(&self, name: Slice) -> Name {
-        let digit = |number: usize, byte: u8| byte.is_ascii_digit().then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()));
+        let digit = |number: usize, byte: u8| {
+            byte.is_ascii_digit().then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()))
+        };
         self.tree.bare(name).bytes().try_fold(0, digit).map_or(Name::Text(name), Name::Number)
     }
 
@@ -150,7 +169,9 @@ impl<'a> Translator<'a> {
         let Local::Value(shape, block, values) = self.local(operand.at) else {
             fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());
         };
-        if *shape != Shape::Exactly(operand.ty) && *shape != self.shape_like(operand.ty, self.types().lanes(operand.ty).1) {
+        if *shape != Shape::Exactly(operand.ty)
+            && *shape != self.shape_like(operand.ty, self.types().lanes(operand.ty).1)
+        {
             fail!(operand.at.span(), "`{}` does not have the type that this use gives it", name());
         }
         if *block != self.block && !self.cfg.as_ref().is_some_and(|cfg| cfg.dominates(*block, self.block)) {
@@ -186,7 +207,11 @@ impl<'a> Translator<'a> {
     /// An operand that must have the given type.
     pub fn scalar_of(&mut self, operand: Operand, ty: Ty) -> Result<Value> {
         if operand.ty != ty {
-            fail!(operand.at.span(), "this operand must be {}", if ty == Ty::Pointer { "a pointer" } else { "of another type" });
+            fail!(
+                operand.at.span(),
+                "this operand must be {}",
+                if ty == Ty::Pointer { "a pointer" } else { "of another type" }
+            );
         }
         self.scalar(operand)
     }
@@ -203,7 +228,12 @@ impl<'a> Translator<'a> {
     fn composite_constant(&mut self, operand: Operand) -> Result<Values> {
         let parts = operand.at.locate(self.types().parts(operand.ty, false))?;
         match operand.value {
-            _ if operand.ty.is_wide() => Ok(self.tree.wide_literal(operand)?.into_iter().map(|word| self.constant(Type::I64, word.into())).collect()),
+            _ if operand.ty.is_wide() => Ok(self
+                .tree
+                .wide_literal(operand)?
+                .into_iter()
+                .map(|word| self.constant(Type::I64, word.into()))
+                .collect()),
             Atom::Zero => Ok(parts.iter().map(|(_, scalar)| self.constant(scalar.ty, 0)).collect()),
             Atom::Bytes => {
                 let bytes = self.tree.string(operand)?;
@@ -260,7 +290,11 @@ impl<'a> Translator<'a> {
 
     /// Applies `compute` to the first lanes of the operands, then to the second lanes, and so on.
     #[inline]
-    pub fn each_lane(&mut self, operands: &[Operand], mut compute: impl FnMut(&mut Self, &[Value]) -> Result<Value>) -> Result<Values> {
+    pub fn each_lane(
+        &mut self,
+        operands: &[Operand],
+        mut compute: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
+    ) -> Result<Values> {
         let mut lane: SmallVec<[Value; 4]> = SmallVec::new();
         if operands.iter().all(|operand| !operand.ty.is_compound()) {
             for &operand in operands {
@@ -294,9 +328,10 @@ impl<'a> Translator<'a> {
         Ok(match instruction.opcode {
             Opcode::Arithmetic(op) => same(self.arithmetic(op, operands, flags)?),
             Opcode::Compare(op) => (self.shape_like(ty, Ty::Integer(1)), self.arithmetic(op, operands, flags)?),
-            Opcode::Decided(holds) => {
-                (self.shape_like(ty, Ty::Integer(1)), self.each_lane(operands, |this, _| Ok(this.constant(Type::I1, holds.into())))?)
-            }
+            Opcode::Decided(holds) => (
+                self.shape_like(ty, Ty::Integer(1)),
+                self.each_lane(operands, |this, _| Ok(this.constant(Type::I1, holds.into())))?,
+            ),
             Opcode::Cast(Op::Bitcast) => same(self.bitcast(operands[0], ty)?),
             Opcode::Cast(op) => same(self.cast(op, operands[0], ty, flags)?),
             Opcode::Select => same(self.select(operands)?),
@@ -306,9 +341,13 @@ impl<'a> Translator<'a> {
                 values.iter().for_each(|&value| self.function[value].marks -= Marks::PROMISES);
                 same(values)
             }
-            Opcode::Alloca { alignment } => (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?]),
+            Opcode::Alloca { alignment } => {
+                (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?])
+            }
             Opcode::Load => same(self.load(ty, operands[0], flags)?),
-            Opcode::Store => (Shape::Exactly(Ty::Void), self.store(operands[0], operands[1], flags).map(|()| Values::new())?),
+            Opcode::Store => {
+                (Shape::Exactly(Ty::Void), self.store(operands[0], operands[1], flags).map(|()| Values::new())?)
+            }
             Opcode::Fence => {
                 self.emit(Op::Fence, Type::Void, &[]);
                 same(Values::new())
@@ -316,10 +355,16 @@ impl<'a> Translator<'a> {
             Opcode::GetElementPtr => self.element_address(instruction)?,
             Opcode::ExtractValue => self.extract_value(operands)?,
             Opcode::InsertValue => same(self.insert_value(operands)?),
-            Opcode::ExtractElement => (Shape::Exactly(self.types().lanes(ty).1), smallvec![self.extract_element(operands)?]),
+            Opcode::ExtractElement => {
+                (Shape::Exactly(self.types().lanes(ty).1), smallvec![self.extract_element(operands)?])
+            }
             Opcode::InsertElement => same(self.insert_element(operands)?),
-            Opcode::ShuffleVector => (self.shape_like(operands[2].ty, self.types().lanes(ty).1), self.shuffle(operands)?),
-            Opcode::Call { attributes, variadic } => same(self.call(ty, operands, &self.tree.attributes[attributes as usize..], variadic)?),
+            Opcode::ShuffleVector => {
+                (self.shape_like(operands[2].ty, self.types().lanes(ty).1), self.shuffle(operands)?)
+            }
+            Opcode::Call { attributes, variadic } => {
+                same(self.call(ty, operands, &self.tree.attributes[attributes as usize..], variadic)?)
+            }
             _ => fail!(self.at.span(), "a phi stands at the start of its block"),
         })
     }

@@ -35,7 +35,9 @@ pub enum Intrinsic {
     PointerMask,
     LoadRelative,
     /// Follows the chain of frames, and takes the return address if asked.
-    Frame { return_address: bool },
+    Frame {
+        return_address: bool,
+    },
 }
 
 const MATH: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow floor ceil trunc rint \
@@ -45,18 +47,40 @@ impl Intrinsic {
     /// `name` is without `llvm.`. A library function that it needs becomes a symbol of the module.
     pub fn named(name: &str, module: &mut Module) -> Intrinsic {
         use Intrinsic::*;
-        let is_type = |word: &str| word.starts_with(['i', 'f', 'p', 'v']) && word[1..].starts_with(|it: char| it.is_ascii_digit());
+        let is_type = |word: &str| {
+            word.starts_with(['i', 'f', 'p', 'v']) && word[1..].starts_with(|it: char| it.is_ascii_digit())
+        };
         let base = name.split('.').take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".");
         let single = name.contains("f32");
         let mut library = |name: &str| module.intern(format!("{name}{}", if single { "f" } else { "" }).as_bytes());
         match base.as_str() {
-            "lifetime.start" | "lifetime.end" | "assume" | "donothing" | "sideeffect" | "va_end" | "invariant.start"
-            | "invariant.end" | "experimental.noalias.scope.decl" | "dbg.declare" | "dbg.value" | "dbg.label" | "dbg.assign"
-            | "var.annotation" | "fake.use" => Ignored,
-            "expect" | "expect.with.probability" | "launder.invariant.group" | "strip.invariant.group" | "ssa.copy"
-            | "annotation" | "ptr.annotation" | "arithmetic.fence" => FirstArgument,
-            "abs" | "umin" | "umax" | "smin" | "smax" | "ctpop" | "bswap" | "bitreverse" | "fshl" | "fshr" | "uadd.sat"
-            | "usub.sat" | "sadd.sat" | "ssub.sat" | "fabs" | "sqrt" | "copysign" | "fmuladd" => Op::named(&base).map_or(Unsupported, Pure),
+            "lifetime.start"
+            | "lifetime.end"
+            | "assume"
+            | "donothing"
+            | "sideeffect"
+            | "va_end"
+            | "invariant.start"
+            | "invariant.end"
+            | "experimental.noalias.scope.decl"
+            | "dbg.declare"
+            | "dbg.value"
+            | "dbg.label"
+            | "dbg.assign"
+            | "var.annotation"
+            | "fake.use" => Ignored,
+            "expect"
+            | "expect.with.probability"
+            | "launder.invariant.group"
+            | "strip.invariant.group"
+            | "ssa.copy"
+            | "annotation"
+            | "ptr.annotation"
+            | "arithmetic.fence" => FirstArgument,
+            "abs" | "umin" | "umax" | "smin" | "smax" | "ctpop" | "bswap" | "bitreverse" | "fshl" | "fshr"
+            | "uadd.sat" | "usub.sat" | "sadd.sat" | "ssub.sat" | "fabs" | "sqrt" | "copysign" | "fmuladd" => {
+                Op::named(&base).map_or(Unsupported, Pure)
+            }
             "ctlz" => CountZeros(Op::Ctlz, Op::CtlzNonzero),
             "cttz" => CountZeros(Op::Cttz, Op::CttzNonzero),
             "uadd.with.overflow" => WithOverflow(Op::Add, Op::UaddOverflows),
@@ -89,9 +113,9 @@ impl Intrinsic {
             "powi" => Library(module.intern(if single { b"__powisf2" } else { b"__powidf2" })),
             math if MATH.split_whitespace().any(|known| known == math) => Library(library(math)),
             other => match other.strip_prefix("vector.reduce.") {
-                Some(op @ ("add" | "mul" | "and" | "or" | "xor" | "umin" | "umax" | "smin" | "smax" | "fadd" | "fmul")) => {
-                    Op::named(op).map_or(Unsupported, Reduce)
-                }
+                Some(
+                    op @ ("add" | "mul" | "and" | "or" | "xor" | "umin" | "umax" | "smin" | "smax" | "fadd" | "fmul"),
+                ) => Op::named(op).map_or(Unsupported, Reduce),
                 _ => Unsupported,
             },
         }
@@ -110,12 +134,18 @@ impl Translator<'_> {
             (Ignored, _) if ty == Ty::Void => return Ok(Values::new()),
             (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
             (FirstArgument, &[first, ..]) => self.values(first)?,
-            (Pure(op), _) if arguments.len() >= op.info().arity => self.arithmetic(op, &arguments[..op.info().arity], Flags::empty())?,
-            (CountZeros(total, partial), &[value, zero_is_poison]) => {
-                self.arithmetic(if self.tree.literal(zero_is_poison)? == 0 { total } else { partial }, &[value], Flags::empty())?
+            (Pure(op), _) if arguments.len() >= op.info().arity => {
+                self.arithmetic(op, &arguments[..op.info().arity], Flags::empty())?
             }
+            (CountZeros(total, partial), &[value, zero_is_poison]) => self.arithmetic(
+                if self.tree.literal(zero_is_poison)? == 0 { total } else { partial },
+                &[value],
+                Flags::empty(),
+            )?,
             (WithOverflow(op, test), [_, _]) => {
-                [self.arithmetic(op, arguments, Flags::empty())?, self.arithmetic(test, arguments, Flags::empty())?].concat().into()
+                [self.arithmetic(op, arguments, Flags::empty())?, self.arithmetic(test, arguments, Flags::empty())?]
+                    .concat()
+                    .into()
             }
             (ThreeWay(above, below), [_, _]) => self.three_way([above, below], arguments, ty)?,
             (Reduce(op), &[ref start @ .., vector]) if op.info().ports[0].types.contains(self.lane(vector.ty)?.ty) => {
@@ -138,16 +168,23 @@ impl Translator<'_> {
                 self.each_lane(arguments, |this, values| this.call_library(callee, values, lane))?
             }
             (LibraryWithOutput(function), &[argument]) => {
-                let (callee, value, output) = (self.function.symbol_address(function), self.scalar(argument)?, self.slot(8, 8));
+                let (callee, value, output) =
+                    (self.function.symbol_address(function), self.scalar(argument)?, self.slot(8, 8));
                 let second = self.check(self.types().member(ty, 1).and_then(|(_, member)| member.scalar()))?;
-                smallvec![self.call_library(callee, &[value, output], argument.ty)?, self.load_scalar(Op::Load, second, output, 0)]
+                smallvec![
+                    self.call_library(callee, &[value, output], argument.ty)?,
+                    self.load_scalar(Op::Load, second, output, 0)
+                ]
             }
             (FloatClass, &[value, classes]) if self.lane(value.ty)?.ty.is_float() => {
                 let classes = self.tree.literal(classes)?;
                 self.each_lane(&[value], |this, lane| Ok(this.float_class(lane[0], classes)))?
             }
             (ObjectSize, &[_, minimum, ..]) => {
-                smallvec![self.constant(self.check(ty.scalar())?.ty, if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 })]
+                smallvec![self.constant(
+                    self.check(ty.scalar())?.ty,
+                    if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 }
+                )]
             }
             (PointerMask, &[pointer, mask]) => {
                 let both = [self.scalar_of(pointer, Ty::Pointer)?, self.scalar_of(mask, Ty::Integer(64))?];
@@ -169,7 +206,10 @@ impl Translator<'_> {
     }
 
     fn three_way(&mut self, tests: [Op; 2], arguments: &[Operand], ty: Ty) -> Result<Values> {
-        let (above, below) = (self.arithmetic(tests[0], arguments, Flags::empty())?, self.arithmetic(tests[1], arguments, Flags::empty())?);
+        let (above, below) = (
+            self.arithmetic(tests[0], arguments, Flags::empty())?,
+            self.arithmetic(tests[1], arguments, Flags::empty())?,
+        );
         let result = Scalar::integer(self.lane(ty)?.bits);
         let difference = |tests: (Value, Value)| {
             let numbers = [tests.0, tests.1].map(|test| self.resize(test, Scalar::integer(1), result, false));
@@ -185,7 +225,8 @@ impl Translator<'_> {
         if matches!(op, Op::StackPointer | Op::SetStackPointer) {
             self.function.properties |= Properties::DYNAMIC_STACK;
         }
-        let pointers = arguments.iter().map(|&argument| self.scalar_of(argument, Ty::Pointer)).collect::<Result<Values>>()?;
+        let pointers =
+            arguments.iter().map(|&argument| self.scalar_of(argument, Ty::Pointer)).collect::<Result<Values>>()?;
         let ty = if op.info().results().is_empty() { Type::Void } else { Type::I64 };
         Ok(Some(self.emit(op, ty, &pointers)).into_iter().filter(|_| ty != Type::Void).collect())
     }
@@ -208,11 +249,21 @@ impl Translator<'_> {
         let infinity = sign - normal;
         let bits = self.reinterpret(value, Type::holding(ty.bits()));
         // The bit of the class for each sign, and its first pattern; it ends where the next begins.
-        let ranges = [(6, 5, 0), (7, 4, 1), (8, 3, normal), (9, 2, infinity), (0, 0, infinity + 1), (1, 1, infinity + normal / 2), (0, 0, sign)];
+        let ranges = [
+            (6, 5, 0),
+            (7, 4, 1),
+            (8, 3, normal),
+            (9, 2, infinity),
+            (0, 0, infinity + 1),
+            (1, 1, infinity + normal / 2),
+            (0, 0, sign),
+        ];
         let mut found = self.constant(Type::I1, 0);
         for pair in ranges.windows(2) {
             let ((positive, negative, first), end) = (pair[0], pair[1].2);
-            for (_, start) in [(positive, first), (negative, first + sign)].into_iter().filter(|(bit, _)| classes >> bit & 1 != 0) {
+            for (_, start) in
+                [(positive, first), (negative, first + sign)].into_iter().filter(|(bit, _)| classes >> bit & 1 != 0)
+            {
                 let distance = self.emit_with(Op::Sub, bits, start);
                 let within = self.emit_with(Op::Ult, distance, end - first);
                 found = self.emit(Op::Or, Type::I1, &[found, within]);

@@ -141,8 +141,10 @@ fn balanced_length(text: &str, mut depth: usize, whole_line: bool) -> usize {
 fn body_length(text: &str) -> usize {
     let mut start = 0;
     while let Some(offset) = memchr::memchr2(b'{', b'}', &text.as_bytes()[start..]) {
-        let line = memchr::memrchr(b'\n', &text.as_bytes()[start..start + offset]).map_or(start, |newline| start + newline);
-        let end = memchr::memchr(b'\n', &text.as_bytes()[start + offset..]).map_or(text.len(), |length| start + offset + length);
+        let line =
+            memchr::memrchr(b'\n', &text.as_bytes()[start..start + offset]).map_or(start, |newline| start + newline);
+        let end = memchr::memchr(b'\n', &text.as_bytes()[start + offset..])
+            .map_or(text.len(), |length| start + offset + length);
         // With the newline, a line that does not close the body is taken whole.
         let with_newline = &text[line..text.len().min(end + 1)];
         let length = balanced_length(with_newline, 1, false);
@@ -217,7 +219,11 @@ impl Iterator for Tokens<'_> {
                 Ok(Token::Word(_)) => {
                     let word = self.lexer.slice();
                     let name = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
-                    match support::check(Category::Word, &[&word[..word.len().min(name.len() + 1)], name], self.lexer.span()) {
+                    match support::check(
+                        Category::Word,
+                        &[&word[..word.len().min(name.len() + 1)], name],
+                        self.lexer.span(),
+                    ) {
                         Ok(flags) if flags.is_empty() => continue,
                         flags => flags.map(Token::Word),
                     }

@@ -55,10 +55,13 @@ impl Translator<'_> {
         }
         let mut operands: SmallVec<[Operand; 3]> = smallvec![base];
         operands.extend(terms.iter().map(|term| term.0));
-        if self.types().lanes(base.ty).1 != Ty::Pointer || terms.iter().any(|term| !matches!(self.types().lanes(term.0.ty).1, Ty::Integer(_))) {
+        if self.types().lanes(base.ty).1 != Ty::Pointer
+            || terms.iter().any(|term| !matches!(self.types().lanes(term.0.ty).1, Ty::Integer(_)))
+        {
             fail!(self.at.span(), "`getelementptr` takes a pointer and integers");
         }
-        let widest = operands.iter().map(|operand| operand.ty).find(|ty| matches!(ty, Ty::Composite(_))).unwrap_or(base.ty);
+        let widest =
+            operands.iter().map(|operand| operand.ty).find(|ty| matches!(ty, Ty::Composite(_))).unwrap_or(base.ty);
         let addresses = self.each_lane(&operands, |this, lane| {
             let mut address = lane[0];
             for (&index, &(operand, scale)) in lane[1..].iter().zip(&terms) {
@@ -72,7 +75,11 @@ impl Translator<'_> {
     }
 
     fn scale(&mut self, count: Value, size: u64) -> Value {
-        if size.is_power_of_two() { self.shift(Op::Shl, count, size.ilog2() as usize) } else { self.emit_with(Op::Mul, count, size.into()) }
+        if size.is_power_of_two() {
+            self.shift(Op::Shl, count, size.ilog2() as usize)
+        } else {
+            self.emit_with(Op::Mul, count, size.into())
+        }
     }
 
     pub fn alloca(&mut self, ty: Ty, count: Option<&Operand>, alignment: u32) -> Result<Value> {
@@ -104,7 +111,8 @@ impl Translator<'_> {
     /// A slot that needs more than the stack's alignment is made larger, and its address is rounded up.
     pub fn slot(&mut self, size: u64, alignment: u64) -> Value {
         let slack = alignment.saturating_sub(STACK_ALIGNMENT);
-        let slot = self.function.slots.push(SlotData { size: size.saturating_add(slack), alignment: alignment - slack });
+        let slot =
+            self.function.slots.push(SlotData { size: size.saturating_add(slack), alignment: alignment - slack });
         let address = self.function.slot_address(slot);
         let padded = self.function.offset(self.block, address, slack as i64);
         if slack == 0 { address } else { self.emit_with(Op::And, padded, alignment.wrapping_neg().into()) }

@@ -13,6 +13,7 @@
 //! ```
 
 mod aggregate;
+mod assembly;
 mod call;
 mod control;
 mod data;
@@ -29,4 +30,8 @@ mod wide;
 
 pub use module::Unit;
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all)] grammar, "/llvm.rs");
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/llvm.rs"
+);

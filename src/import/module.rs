@@ -60,7 +60,12 @@ impl<'text> Unit<'text> {
         };
         unit.check_module_flags()?;
         (0..unit.tree.globals.len()).try_for_each(|index| unit.declare(index))?;
-        let mut builder = DataBuilder { tree: &unit.tree, module: &mut unit.module, callees: &unit.callees, labels: &mut unit.labels };
+        let mut builder = DataBuilder {
+            tree: &unit.tree,
+            module: &mut unit.module,
+            callees: &unit.callees,
+            labels: &mut unit.labels,
+        };
         builder.define_all()?;
         Ok(unit)
     }
@@ -98,7 +103,9 @@ impl<'text> Unit<'text> {
 
     fn check_module_flags(&self) -> Result<()> {
         for node in self.metadata_items("!llvm.module.flags") {
-            if let (&[_, name, value], Some(line)) = (self.metadata_items(node).collect::<Vec<_>>().as_slice(), self.metadata.get(node)) {
+            if let (&[_, name, value], Some(line)) =
+                (self.metadata_items(node).collect::<Vec<_>>().as_slice(), self.metadata.get(node))
+            {
                 let (name, value) = (name.trim_matches(['!', '"']), value.rsplit(' ').next().unwrap_or_default());
                 support::check(Category::ModuleFlag, &[&format!("{name}={value}"), name], line.span())?;
             }
@@ -117,7 +124,8 @@ impl<'text> Unit<'text> {
         if self.callees[symbol].global.is_some() {
             fail!(global.name.span(), "`@{}` is declared twice", self.tree.bare(global.name));
         }
-        let intrinsic = self.tree.bare(global.name).strip_prefix("llvm.").map(|name| Intrinsic::named(name, &mut self.module));
+        let intrinsic =
+            self.tree.bare(global.name).strip_prefix("llvm.").map(|name| Intrinsic::named(name, &mut self.module));
         self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic };
         self.module[symbol] = self.symbol_data(global, attributes)?;
         if matches!(global.kind, GlobalKind::Function { .. }) && global.is_definition() {
@@ -127,10 +135,13 @@ impl<'text> Unit<'text> {
     }
 
     fn symbol_data(&self, global: &Global, attributes: Attributes) -> Result<SymbolData> {
-        let first = |choices: &[Flags]| choices.iter().position(|&flag| attributes.flags.contains(flag)).unwrap_or(choices.len());
+        let first = |choices: &[Flags]| {
+            choices.iter().position(|&flag| attributes.flags.contains(flag)).unwrap_or(choices.len())
+        };
         let linkage = [Linkage::Private, Linkage::Internal, Linkage::Weak, Linkage::Common, Linkage::External]
             [first(&[Flags::PRIVATE, Flags::INTERNAL, Flags::WEAK, Flags::COMMON])];
-        let visibility = [Visibility::Hidden, Visibility::Protected, Visibility::Default][first(&[Flags::HIDDEN, Flags::PROTECTED])];
+        let visibility =
+            [Visibility::Hidden, Visibility::Protected, Visibility::Default][first(&[Flags::HIDDEN, Flags::PROTECTED])];
         let local = Flags::PRIVATE | Flags::INTERNAL | Flags::HIDDEN | Flags::PROTECTED | Flags::DSO_LOCAL;
         let may_be_null = linkage == Linkage::Weak && !global.is_definition();
         let alignment = match global.kind {
@@ -139,8 +150,15 @@ impl<'text> Unit<'text> {
             }
             _ => attributes.alignment.into(),
         };
-        let section = Some(self.tree.slice(attributes.section)).filter(|name| name.len() > 2).map(|name| unescape(name).into());
-        Ok(SymbolData { linkage, visibility, near: attributes.flags.intersects(local) && !may_be_null, alignment, section })
+        let section =
+            Some(self.tree.slice(attributes.section)).filter(|name| name.len() > 2).map(|name| unescape(name).into());
+        Ok(SymbolData {
+            linkage,
+            visibility,
+            near: attributes.flags.intersects(local) && !may_be_null,
+            alignment,
+            section,
+        })
     }
 }
 
@@ -166,12 +184,16 @@ fn target(tree: &Tree) -> Result<Option<Arch>> {
             _ => entry == "E",
         };
         if tree.quoted(layout).split('-').any(differs) {
-            fail!(layout.span(), "this data layout is not supported; it must be little-endian, with 64-bit pointers and natural alignments");
+            fail!(
+                layout.span(),
+                "this data layout is not supported; it must be little-endian, with 64-bit pointers and natural alignments"
+            );
         }
     }
     let Some(triple) = tree.triple else { return Ok(None) };
     let text = tree.quoted(triple);
-    let arch = text.split('-').next().and_then(Arch::named).filter(|_| text.contains("-linux") && !text.ends_with("32"));
+    let arch =
+        text.split('-').next().and_then(Arch::named).filter(|_| text.contains("-linux") && !text.ends_with("32"));
     if arch.is_none() {
         fail!(triple.span(), "the target `{text}` is not supported; make the IR with `--target=x86_64-linux-gnu`");
     }

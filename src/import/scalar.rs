@@ -101,7 +101,13 @@ impl Translator<'_> {
             value = self.sign_fill(value, from);
         }
         if to.ty != from.ty {
-            let op = if to.ty < from.ty { Op::Trunc } else if signed { Op::Sext } else { Op::Zext };
+            let op = if to.ty < from.ty {
+                Op::Trunc
+            } else if signed {
+                Op::Sext
+            } else {
+                Op::Zext
+            };
             value = self.emit(op, to.ty, &[value]);
         }
         if signed || to.bits < from.bits { self.clear_padding(value, to) } else { value }

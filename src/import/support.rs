@@ -165,14 +165,17 @@ const TABLE: &[(Category, Treatment, &str)] = &[
 ];
 
 static INDEX: LazyLock<FxHashMap<(Category, &str), Treatment>> = LazyLock::new(|| {
-    let rows = TABLE.iter().flat_map(|&(category, treatment, names)| names.split(", ").map(move |name| ((category, name), treatment)));
+    let rows = TABLE
+        .iter()
+        .flat_map(|&(category, treatment, names)| names.split(", ").map(move |name| ((category, name), treatment)));
     rows.collect()
 });
 
 /// Looks up the spellings of one name, most specific first. An entry that ends in `*` stands for a prefix.
 pub fn check(category: Category, spellings: &[&str], span: Span) -> Result<Flags> {
     let by_prefix = || {
-        let matches = |name: &str| name.strip_suffix('*').is_some_and(|prefix| spellings.iter().any(|it| it.starts_with(prefix)));
+        let matches =
+            |name: &str| name.strip_suffix('*').is_some_and(|prefix| spellings.iter().any(|it| it.starts_with(prefix)));
         TABLE.iter().find(|row| row.0 == category && row.2.split(", ").any(matches)).map(|row| row.1)
     };
     let what = match spellings.iter().find_map(|&name| INDEX.get(&(category, name)).copied()).or_else(by_prefix) {

@@ -85,7 +85,9 @@ pub enum Opcode {
     Select,
     Freeze,
     Phi,
-    Alloca { alignment: u32 },
+    Alloca {
+        alignment: u32,
+    },
     Load,
     Store,
     Fence,
@@ -96,7 +98,10 @@ pub enum Opcode {
     InsertElement,
     ShuffleVector,
     /// The index in `Tree::attributes` of the callee's; those of each argument follow.
-    Call { attributes: u32, variadic: bool },
+    Call {
+        attributes: u32,
+        variadic: bool,
+    },
     Ret,
     Br,
     Switch,
@@ -248,13 +253,25 @@ impl<'text> Tree<'text> {
     }
 
     #[inline]
-    pub fn instruction(&mut self, opcode: Opcode, ty: Ty, flags: Flags, operands: impl IntoIterator<Item = Operand>) -> Instruction {
+    pub fn instruction(
+        &mut self,
+        opcode: Opcode,
+        ty: Ty,
+        flags: Flags,
+        operands: impl IntoIterator<Item = Operand>,
+    ) -> Instruction {
         let start = self.operands.len() as u32;
         self.operands.extend(operands);
         Instruction { opcode, ty, flags, operands: start..self.operands.len() as u32 }
     }
 
-    pub fn call(&mut self, ty: Ty, variadic: bool, callee: (Operand, Attributes), arguments: Vec<(Operand, Attributes)>) -> Instruction {
+    pub fn call(
+        &mut self,
+        ty: Ty,
+        variadic: bool,
+        callee: (Operand, Attributes),
+        arguments: Vec<(Operand, Attributes)>,
+    ) -> Instruction {
         let opcode = Opcode::Call { attributes: self.attributes.len() as u32, variadic };
         let all = [&callee].into_iter().chain(&arguments);
         self.attributes.extend(all.clone().map(|entry| entry.1));
@@ -268,7 +285,11 @@ impl<'text> Tree<'text> {
             return Ok(Attributes::with_flags(flags));
         }
         for feature in text.split(',').filter(|feature| !feature.is_empty()) {
-            support::check(Category::TargetFeature, &[feature, feature.trim_start_matches(['+', '-'])], value.unwrap_or(key).span())?;
+            support::check(
+                Category::TargetFeature,
+                &[feature, feature.trim_start_matches(['+', '-'])],
+                value.unwrap_or(key).span(),
+            )?;
         }
         Ok(Attributes::default())
     }
@@ -282,7 +303,8 @@ impl<'text> Tree<'text> {
             (Atom::True, Ty::Integer(1)) => Some(1),
             (Atom::Integer, Ty::Integer(width @ ..=128)) => {
                 let short = text.parse::<i64>().map(|number| number as u128);
-                let number = short.or_else(|_| text.parse::<i128>().map(|number| number as u128)).or_else(|_| text.parse());
+                let number =
+                    short.or_else(|_| text.parse::<i128>().map(|number| number as u128)).or_else(|_| text.parse());
                 number.ok().map(|number| number & u128::MAX >> (128 - width))
             }
             (Atom::Real, Ty::Float(float)) => float.parse(text),

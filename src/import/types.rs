@@ -289,7 +289,9 @@ impl<'module> Types<'module> {
     /// Whether a vector's lanes lie in memory as the elements of an array would.
     pub fn check_addressable(&self, ty: Ty) -> Checked<()> {
         match self.lanes(ty) {
-            (2.., Ty::Integer(bits)) if bits < 8 || !bits.is_power_of_two() => Err(format!("a vector of i{bits} in memory is not supported")),
+            (2.., Ty::Integer(bits)) if bits < 8 || !bits.is_power_of_two() => {
+                Err(format!("a vector of i{bits} in memory is not supported"))
+            }
             _ => Ok(()),
         }
     }

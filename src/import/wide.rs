@@ -40,7 +40,8 @@ impl Translator<'_> {
             let top = words.len() - 1;
             words[top] = self.resize(words[top], Scalar::top_word(bits), Scalar::WORD, signed);
         } else {
-            let whole = self.resize(words[0], Scalar::integer(bits), Scalar::integer(bits.next_multiple_of(64)), signed);
+            let whole =
+                self.resize(words[0], Scalar::integer(bits), Scalar::integer(bits.next_multiple_of(64)), signed);
             words = self.split_words(whole);
         }
         let fill = self.fill(&words, signed);
@@ -76,7 +77,9 @@ impl Translator<'_> {
     pub fn wide_arithmetic(&mut self, op: Op, operands: &[Operand]) -> Result<Values> {
         use Op::*;
         let unsupported = format!("`{op}` on an integer of more than 128 bits is not supported");
-        let &[left @ Operand { ty: Ty::Integer(bits), .. }, right] = operands else { fail!(self.at.span(), "{unsupported}") };
+        let &[left @ Operand { ty: Ty::Integer(bits), .. }, right] = operands else {
+            fail!(self.at.span(), "{unsupported}")
+        };
         let (count, signed) = (bits.div_ceil(64) as usize, matches!(op, Ashr | Slt | Sle | Sgt | Sge));
         let (x, y) = (self.words(left, count, signed)?, self.words(right, count, signed)?);
         let words = match op {
@@ -84,7 +87,9 @@ impl Translator<'_> {
             Add | Sub => self.carry_chain(op, &x, &y),
             Mul => self.product(&x, &y),
             Shl | Lshr | Ashr => self.wide_shift(op, x, y[0]),
-            Eq | Ne | Ult | Ule | Ugt | Uge | Slt | Sle | Sgt | Sge => return Ok(smallvec![self.wide_compare(op, &x, &y)]),
+            Eq | Ne | Ult | Ule | Ugt | Uge | Slt | Sle | Sgt | Sge => {
+                return Ok(smallvec![self.wide_compare(op, &x, &y)]);
+            }
             _ => fail!(self.at.span(), "{unsupported}"),
         };
         Ok(self.integer_of(words, bits))
@@ -107,7 +112,8 @@ impl Translator<'_> {
         let mut total = Values::from_elem(self.constant(Type::I64, 0), x.len());
         for (index, &factor) in y.iter().enumerate() {
             for (op, start) in [(Op::Mul, index), (Op::Umulh, index + 1)] {
-                let row: Values = x[..x.len() - start].iter().map(|&word| self.emit(op, Type::I64, &[word, factor])).collect();
+                let row: Values =
+                    x[..x.len() - start].iter().map(|&word| self.emit(op, Type::I64, &[word, factor])).collect();
                 let sum = self.carry_chain(Op::Add, &total[start..], &row);
                 total[start..].copy_from_slice(&sum);
             }
@@ -144,7 +150,8 @@ impl Translator<'_> {
         let unsigned = signs.into_iter().find(|pair| pair.0 == op).map_or(op, |pair| pair.1);
         let mut result = self.emit(unsigned, Type::I1, &[x[0], y[0]]);
         for index in 1..x.len() {
-            let [same, own] = [Op::Eq, if index + 1 == x.len() { op } else { unsigned }].map(|op| self.emit(op, Type::I1, &[x[index], y[index]]));
+            let [same, own] = [Op::Eq, if index + 1 == x.len() { op } else { unsigned }]
+                .map(|op| self.emit(op, Type::I1, &[x[index], y[index]]));
             result = self.emit(Op::Select, Type::I1, &[same, result, own]);
         }
         result

@@ -142,7 +142,10 @@ pub enum Passing {
     /// The low half of an i128; the next value is the high half.
     Half,
     /// The address of memory of which the callee gets its own copy.
-    Copy { size: u32, alignment: u16 },
+    Copy {
+        size: u32,
+        alignment: u16,
+    },
     /// The address at which the callee puts its result.
     Result,
     /// After lowering, the only kind that is left.
@@ -179,7 +182,8 @@ bitflags::bitflags! {
 
 impl Marks {
     /// The marks that make a result poison if they are false.
-    pub const PROMISES: Marks = Marks::NSW.union(Marks::NUW).union(Marks::EXACT).union(Marks::DISJOINT).union(Marks::NNEG);
+    pub const PROMISES: Marks =
+        Marks::NSW.union(Marks::NUW).union(Marks::EXACT).union(Marks::DISJOINT).union(Marks::NNEG);
 }
 
 impl Function {
@@ -261,7 +265,16 @@ impl Function {
     #[inline]
     pub fn add(&mut self, block: Block, op: Op, ty: Type, operands: &[Value]) -> Value {
         let operands = self.list(operands);
-        self.nodes.push(Node { op, ty, marks: Marks::empty(), block, operands, payload: 0, next_result: None.into(), uses: 0 })
+        self.nodes.push(Node {
+            op,
+            ty,
+            marks: Marks::empty(),
+            block,
+            operands,
+            payload: 0,
+            next_result: None.into(),
+            uses: 0,
+        })
     }
 
     /// Puts an instruction at the end of a block, or gives its result if that is a constant.
@@ -339,7 +352,13 @@ impl Function {
     }
 
     /// Ends a block.
-    pub fn terminate(&mut self, block: Block, op: Op, operands: &[Value], edges: impl IntoIterator<Item = Edge>) -> Value {
+    pub fn terminate(
+        &mut self,
+        block: Block,
+        op: Op,
+        operands: &[Value],
+        edges: impl IntoIterator<Item = Edge>,
+    ) -> Value {
         debug_assert!(op.has(Traits::TERMINATOR));
         self[block].edges = edges.into_iter().collect();
         let terminator = self.add(block, op, Type::Void, operands);

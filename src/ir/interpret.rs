@@ -43,7 +43,14 @@ impl<'module> Interpreter<'module> {
         let (addresses, block_bases) = Default::default();
         let memory = vec![0; FIRST_ADDRESS];
         let mut this = Interpreter {
-            module, functions: FxHashMap::default(), addresses, block_bases, memory, exit: None, depth: 0, fuel: u64::MAX,
+            module,
+            functions: FxHashMap::default(),
+            addresses,
+            block_bases,
+            memory,
+            exit: None,
+            depth: 0,
+            fuel: u64::MAX,
         };
         for symbol in module.symbols() {
             this.addresses[symbol] = this.reserve(1, 1)?;
@@ -91,7 +98,8 @@ impl<'module> Interpreter<'module> {
         let stack_top = self.memory.len();
         let mut frame = Frame { function, values: SecondaryMap::new(), slots: SecondaryMap::new(), tables: Vec::new() };
         for (slot, data) in &function.slots {
-            frame.slots[slot] = if slot == Slot::INCOMING { incoming } else { self.reserve(data.size, data.alignment)? };
+            frame.slots[slot] =
+                if slot == Slot::INCOMING { incoming } else { self.reserve(data.size, data.alignment)? };
         }
         for blocks in &function.tables {
             let table = self.reserve(4 * blocks.len() as u64, 4)?;
@@ -149,7 +157,10 @@ impl<'module> Interpreter<'module> {
                     Op::Jump | Op::Nothing | Op::Fence | Op::Prefetch => Vec::new(),
                     Op::Switch => {
                         let cases = &function.cases[node.payload as usize];
-                        edge = cases.iter().find(|case| u128::from(case.value) == operands[0]).map_or(0, |case| case.edge as usize);
+                        edge = cases
+                            .iter()
+                            .find(|case| u128::from(case.value) == operands[0])
+                            .map_or(0, |case| case.edge as usize);
                         Vec::new()
                     }
                     _ => self.evaluate(function, instruction, &operands)?,
@@ -168,7 +179,9 @@ impl<'module> Interpreter<'module> {
                 None => &edges[edge],
             };
             block = edge.target;
-            for (&parameter, bits) in function[block].parameters.iter().zip(self.read_all(frame, &function[edge.arguments])) {
+            for (&parameter, bits) in
+                function[block].parameters.iter().zip(self.read_all(frame, &function[edge.arguments]))
+            {
                 frame.values[parameter] = bits;
             }
         }
@@ -177,7 +190,11 @@ impl<'module> Interpreter<'module> {
     fn evaluate(&mut self, function: &Function, instruction: Value, operands: &[u128]) -> Outcome<Vec<u128>> {
         let op = function[instruction].op;
         let Some(meaning) = meaning_of(op) else {
-            return Err(if op.has(Traits::TRAPS) { Stop::Trap } else { Stop::Fault(format!("`{op}` has no meaning to run")) });
+            return Err(if op.has(Traits::TRAPS) {
+                Stop::Trap
+            } else {
+                Stop::Fault(format!("`{op}` has no meaning to run"))
+            });
         };
         let values = function.operands(instruction).iter().chain([&instruction]);
         let mut types: Vec<_> = values.map(|&value| function[value].ty.carrier()).collect();
@@ -208,7 +225,10 @@ impl<'module> Interpreter<'module> {
     }
 
     fn label_address(&self, function: &Function, number: usize) -> u64 {
-        self.block_address(function, function.labels[number].block.unwrap_or(Block::new(function.blocks.len() + number)))
+        self.block_address(
+            function,
+            function.labels[number].block.unwrap_or(Block::new(function.blocks.len() + number)),
+        )
     }
 
     fn reserve(&mut self, size: u64, alignment: u64) -> Outcome<u64> {

@@ -2,7 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Block, Function, Marks, Module, Op, Passing, Properties, Register, STACK_ALIGNMENT, Slot, Type, Value};
+use crate::ir::{
+    Block, Function, Marks, Module, Op, Passing, Properties, Register, STACK_ALIGNMENT, Slot, Type, Value,
+};
 use crate::machine::{ArgumentUsage, Description, Target};
 
 const WORD: u64 = 8;
@@ -26,10 +28,26 @@ struct Lowering<'a> {
 }
 
 /// Returns whether it made ops that the `expand` rules must see, after which it must run again.
-pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target, tail_calls: bool) -> Result<bool, String> {
+pub fn lower_calls(
+    function: &mut Function,
+    module: &Module,
+    target: &dyn Target,
+    tail_calls: bool,
+) -> Result<bool, String> {
     let (description, block) = (target.description(), Block::ENTRY);
-    let mut lowering = Lowering { function, module, description, block, result_address: None, va_list: Vec::new(), stack_alignment: STACK_ALIGNMENT, needs_expansion: false };
-    let starts_list = |function: &Function| function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart);
+    let mut lowering = Lowering {
+        function,
+        module,
+        description,
+        block,
+        result_address: None,
+        va_list: Vec::new(),
+        stack_alignment: STACK_ALIGNMENT,
+        needs_expansion: false,
+    };
+    let starts_list = |function: &Function| {
+        function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart)
+    };
     let is_variadic = lowering.function.properties.contains(Properties::VARIADIC) && starts_list(lowering.function);
     let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
     let named = lowering.parameters();
@@ -37,11 +55,14 @@ pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target
         lowering.va_list = target.start_variadic(lowering.function, named);
     }
     lowering.function[Block::ENTRY].instructions.append(&mut instructions);
-    let tail_calls = tail_calls && lowering.result_address.is_none() && !lowering.function.properties.contains(Properties::CALLS_SETJMP);
+    let tail_calls = tail_calls
+        && lowering.result_address.is_none()
+        && !lowering.function.properties.contains(Properties::CALLS_SETJMP);
     for block in lowering.function.blocks.keys().filter(|_| tail_calls) {
         lowering.find_tail_call(block);
     }
-    let is_lowered_here = |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
+    let is_lowered_here =
+        |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
     lowering.rewrite_each(is_lowered_here, Lowering::instruction)?;
     if lowering.stack_alignment > STACK_ALIGNMENT {
         lowering.realign_stack();
@@ -54,9 +75,16 @@ pub fn lower_calls(function: &mut Function, module: &Module, target: &dyn Target
 }
 
 impl Lowering<'_> {
-    fn rewrite_each(&mut self, wanted: impl Fn(Op) -> bool, lower: impl Fn(&mut Self, Value) -> Result<(), String>) -> Result<(), String> {
+    fn rewrite_each(
+        &mut self,
+        wanted: impl Fn(Op) -> bool,
+        lower: impl Fn(&mut Self, Value) -> Result<(), String>,
+    ) -> Result<(), String> {
         for block in self.function.blocks.keys() {
-            let Some(first) = self.function[block].instructions.iter().position(|&it| wanted(self.function[it].op)) else { continue };
+            let Some(first) = self.function[block].instructions.iter().position(|&it| wanted(self.function[it].op))
+            else {
+                continue;
+            };
             self.block = block;
             for instruction in self.function[block].instructions.split_off(first) {
                 if wanted(self.function[instruction].op) {
@@ -150,11 +178,16 @@ impl Lowering<'_> {
             (Op::Return, _) => function.operands(terminator).into(),
             (Op::Jump, [edge]) => {
                 let [exit] = function[edge.target].instructions[..] else { return };
-                let position = |value| function[edge.target].parameters.iter().position(|&parameter| parameter == value);
+                let position =
+                    |value| function[edge.target].parameters.iter().position(|&parameter| parameter == value);
                 if function[exit].op != Op::Return {
                     return;
                 }
-                function.operands(exit).iter().map(|&value| position(value).map_or(value, |index| function[edge.arguments][index])).collect()
+                function
+                    .operands(exit)
+                    .iter()
+                    .map(|&value| position(value).map_or(value, |index| function[edge.arguments][index]))
+                    .collect()
             }
             _ => return,
         };
@@ -168,7 +201,8 @@ impl Lowering<'_> {
     }
 
     fn instruction(&mut self, instruction: Value) -> Result<(), String> {
-        let operands: SmallVec<[Value; 8]> = self.function.operands(instruction).iter().map(|&it| self.function.resolve(it)).collect();
+        let operands: SmallVec<[Value; 8]> =
+            self.function.operands(instruction).iter().map(|&it| self.function.resolve(it)).collect();
         match self.function[instruction].op {
             Op::Return => self.return_values(instruction, operands)?,
             Op::Call | Op::TailCall => self.call(instruction, &operands)?,
@@ -224,7 +258,9 @@ impl Lowering<'_> {
                 }
             }
         }
-        if let (true, Some(register)) = (self.function[call].marks.contains(Marks::VARIADIC), self.description.float_count_register) {
+        if let (true, Some(register)) =
+            (self.function[call].marks.contains(Marks::VARIADIC), self.description.float_count_register)
+        {
             kept.push(self.function.constant(Type::I32, usage.registers[1] as u64));
             registers.push(Passing::Register(register));
         }
@@ -237,7 +273,11 @@ impl Lowering<'_> {
 
     fn library_call(&mut self, instruction: Value, arguments: &[Value]) -> Result<(), String> {
         let (op, ty) = (self.function[instruction].op, self.function[instruction].ty);
-        let symbol = op.info().calls.and_then(|name| self.module.find(name.as_bytes())).expect("every module has the library's symbols");
+        let symbol = op
+            .info()
+            .calls
+            .and_then(|name| self.module.find(name.as_bytes()))
+            .expect("every module has the library's symbols");
         let mut operands = vec![self.function.symbol_address(symbol)];
         for &argument in arguments {
             match self.function[argument].ty {
@@ -272,7 +312,9 @@ impl Lowering<'_> {
     fn allocate(&mut self, instruction: Value) -> Result<(), String> {
         let (size, alignment) = (self.function.operands(instruction)[0], self.function.operands(instruction)[1]);
         let outgoing = self.function.slots[Slot::OUTGOING].size.next_multiple_of(self.stack_alignment) as i64;
-        let mask = self.function.constant(Type::I64, self.function[alignment].payload.max(self.stack_alignment).wrapping_neg());
+        let mask = self
+            .function
+            .constant(Type::I64, self.function[alignment].payload.max(self.stack_alignment).wrapping_neg());
         let bottom = self.emit(Op::StackPointer, Type::I64, &[]);
         let top = self.function.offset(self.block, bottom, outgoing);
         let unaligned = self.emit(Op::Sub, Type::I64, &[top, size]);

@@ -55,7 +55,8 @@ pub fn lower(function: &mut Function, block: Block) {
         continues
     });
     let edges = function[block].edges.to_vec();
-    let has_default = !matches!(function[edges[0].target].instructions[..], [only] if function[only].op == Op::Unreachable);
+    let has_default =
+        !matches!(function[edges[0].target].instructions[..], [only] if function[only].op == Op::Unreachable);
     let clusters = cluster(&runs, TABLE_SPREAD[usize::from(function.properties.contains(Properties::FOR_SIZE))]);
     Lowering { function, value, edges, has_default }.tree(block, &clusters);
 }
@@ -85,11 +86,17 @@ fn cluster(mut runs: &[Run], spread: u64) -> Vec<Cluster<'_>> {
                 _ => break,
             }
         }
-        let fits_bits = |&count: &usize| span(&runs[..count]) < 64 && distinct_edges(&runs[..count]).len() <= BIT_TEST_COMPARISONS.len();
+        let fits_bits = |&count: &usize| {
+            span(&runs[..count]) < 64 && distinct_edges(&runs[..count]).len() <= BIT_TEST_COMPARISONS.len()
+        };
         let in_bits = &runs[..(1..=runs.len()).take_while(fits_bits).last().unwrap_or(1)];
         let comparisons: usize = in_bits.iter().map(|run| 1 + usize::from(run.low != run.high)).sum();
         let (count, strategy) = match () {
-            () if in_bits.len() >= in_table && comparisons >= BIT_TEST_COMPARISONS[distinct_edges(in_bits).len() - 1] => (in_bits.len(), Strategy::Bits),
+            () if in_bits.len() >= in_table
+                && comparisons >= BIT_TEST_COMPARISONS[distinct_edges(in_bits).len() - 1] =>
+            {
+                (in_bits.len(), Strategy::Bits)
+            }
             () if in_table >= TABLE_RUNS => (in_table, Strategy::Table),
             () => (1, Strategy::Compare),
         };
@@ -148,7 +155,11 @@ impl Lowering<'_> {
             let offset = self.function.constant(ty, first.wrapping_neg() as u64);
             index = self.function.append(block, Op::Add, ty, &[index, offset]);
         }
-        let mut inside = if cluster.strategy == Strategy::Compare { self.edge(runs[0].edge) } else { self.fresh_edge(std::slice::from_ref(cluster)) };
+        let mut inside = if cluster.strategy == Strategy::Compare {
+            self.edge(runs[0].edge)
+        } else {
+            self.fresh_edge(std::slice::from_ref(cluster))
+        };
         match outside {
             None => _ = self.function.terminate(block, Op::Jump, &[], [inside]),
             Some(outside) if low == high => self.branch(block, Op::Eq, index, low as u64, [inside, outside]),
@@ -209,7 +220,9 @@ impl Lowering<'_> {
         };
         let edges: Vec<_> = used.iter().map(&mut landing).collect();
         let table = self.function.leaf(Op::Table, Type::I64, self.function.tables.len() as u64);
-        self.function.tables.push(entries.iter().map(|edge| edges[used.partition_point(|other| other < edge)].target).collect());
+        self.function
+            .tables
+            .push(entries.iter().map(|edge| edges[used.partition_point(|other| other < edge)].target).collect());
         let (index, two) = (self.resize(block, index, Type::I64), self.function.constant(Type::I64, 2));
         let offset = self.function.append(block, Op::Shl, Type::I64, &[index, two]);
         let target = self.function.load_relative(block, table, offset);

@@ -74,7 +74,10 @@ pub enum Operand {
     /// The code of a condition. Flipping the lowest bit negates it.
     Condition(u8),
     /// In the result's place of a jump: the bytes from its start to its target, and which size of encoding it takes.
-    Jump { distance: i32, reach: u8 },
+    Jump {
+        distance: i32,
+        reach: u8,
+    },
 }
 
 impl From<Register> for Operand {

@@ -47,11 +47,29 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
         let first_new = function.nodes.next_key();
-        let (loops, versions, version, earlier, built, place, worklist, firings, runaway, changed, depth) = Default::default();
+        let (loops, versions, version, earlier, built, place, worklist, firings, runaway, changed, depth) =
+            Default::default();
         let (block, root) = (Block::ENTRY, first_new);
         Rewriter {
-            function, module, loops, cfg, log, versions, version, block, root, earlier, built, place, worklist, first_new,
-            firings, runaway, changed, depth, users_are_selected: false,
+            function,
+            module,
+            loops,
+            cfg,
+            log,
+            versions,
+            version,
+            block,
+            root,
+            earlier,
+            built,
+            place,
+            worklist,
+            first_new,
+            firings,
+            runaway,
+            changed,
+            depth,
+            users_are_selected: false,
         }
     }
 
@@ -123,7 +141,8 @@ impl<'a> Rewriter<'a> {
             self.function.resolve_aliases();
             self.cfg.order.iter().for_each(|&block| remove_dead_instructions(self.function, block));
         }
-        self.runaway.map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", RULE_NAMES[rule.0])))
+        self.runaway
+            .map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", RULE_NAMES[rule.0])))
     }
 
     #[inline]
@@ -133,7 +152,8 @@ impl<'a> Rewriter<'a> {
             self.version = self.versions.as_ref().and_then(|versions| versions.seen_by(instruction));
         }
         self.root = instruction;
-        rules(self.module.arch, self.function[instruction].op).is_some_and(|matcher| matcher(self, instruction, instruction))
+        rules(self.module.arch, self.function[instruction].op)
+            .is_some_and(|matcher| matcher(self, instruction, instruction))
     }
 
     fn hold_operands(&mut self, user: Value) {

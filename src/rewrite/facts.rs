@@ -21,7 +21,9 @@ impl Rewriter<'_> {
             Fact::Nneg => node().marks.contains(Marks::NNEG),
             Fact::SingleUse => node().uses == 1,
             Fact::SameBlock => node().block == self.block,
-            Fact::SameLoop => self.loops.is_some_and(|loops| loops.innermost(node().block) == loops.innermost(self.block)),
+            Fact::SameLoop => {
+                self.loops.is_some_and(|loops| loops.innermost(node().block) == loops.innermost(self.block))
+            }
             Fact::IsNear => match node().op {
                 Op::Symbol => self.module[Symbol::from_u32(node().payload as u32)].near,
                 op => matches!(op, Op::Slot | Op::Table | Op::Label),
@@ -45,7 +47,8 @@ impl Rewriter<'_> {
         if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
             return 0;
         }
-        let operands: smallvec::SmallVec<[_; 4]> = (0..node.operands.len()).map(|index| self.operand(value, index)).collect();
+        let operands: smallvec::SmallVec<[_; 4]> =
+            (0..node.operands.len()).map(|index| self.operand(value, index)).collect();
         self.depth.set(depth + 1);
         let zeros = known_zeros(self, node.op, node.ty, &operands);
         self.depth.set(depth);

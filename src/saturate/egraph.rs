@@ -84,8 +84,21 @@ pub fn is_node(op: Op) -> bool {
 impl<'a> Saturation<'a> {
     pub fn of(function: &Function, cfg: &Cfg, arch: Arch, log: &'a mut RuleLog) -> Self {
         let (egraph, summaries, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
-        let (classes, for_size) = (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
-        let mut this = Saturation { egraph, summaries, classes, arch, for_size, log, unmatched, equals, fuel, needs_rebuild, depth };
+        let (classes, for_size) =
+            (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
+        let mut this = Saturation {
+            egraph,
+            summaries,
+            classes,
+            arch,
+            for_size,
+            log,
+            unmatched,
+            equals,
+            fuel,
+            needs_rebuild,
+            depth,
+        };
         let versions = Versions::new(function, cfg);
         for &instruction in cfg.order.iter().flat_map(|&block| &function[block].instructions) {
             let node = &function[instruction];
@@ -138,7 +151,8 @@ impl<'a> Saturation<'a> {
     fn operand_class(&mut self, function: &Function, value: Value) -> Id {
         self.classes[value.index()].unwrap_or_else(|| {
             let node = &function[value];
-            let (op, payload) = if node.op == Op::Const { (Op::Const, node.payload) } else { (Op::Param, value.index() as u64) };
+            let (op, payload) =
+                if node.op == Op::Const { (Op::Const, node.payload) } else { (Op::Param, value.index() as u64) };
             let class = self.add(ENode::new(op, node.ty, &[], payload));
             *self.classes[value.index()].insert(class)
         })

@@ -32,7 +32,8 @@ struct Extractor<'a> {
 
 pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) {
     let latest = vec![None; graph.class_count()];
-    let mut extractor = Extractor { function, cfg, graph, block: Block::ENTRY, latest, owned: Vec::new(), path: Vec::new(), visits: 0 };
+    let mut extractor =
+        Extractor { function, cfg, graph, block: Block::ENTRY, latest, owned: Vec::new(), path: Vec::new(), visits: 0 };
     for leaf in extractor.function.nodes.keys() {
         if extractor.function[leaf].op.has(Traits::LEAF) {
             extractor.note(leaf);
@@ -121,7 +122,11 @@ impl Extractor<'_> {
         self.path.push(class);
         let (graph, start) = (self.graph, term.len());
         let mut best: Option<(i32, Vec<_>)> = None;
-        for node in graph.nodes_of(class).iter().filter(|node| node.op != Op::Param && !node.op.has(Traits::TRAPS | Traits::READS)) {
+        for node in graph
+            .nodes_of(class)
+            .iter()
+            .filter(|node| node.op != Op::Param && !node.op.has(Traits::TRAPS | Traits::READS))
+        {
             let cost: Option<i32> = node.children().iter().map(|&child| self.cheapest(graph.find(child), term)).sum();
             let cost = cost.map(|cost| cost + graph.arch.cost(node.op));
             let built = term.drain(start..).chain([(class, *node)]);
@@ -136,7 +141,8 @@ impl Extractor<'_> {
     }
 
     fn build(&mut self, class: Id, node: ENode) {
-        let operands: SmallVec<[Value; 3]> = node.children().iter().map(|&child| self.value_of(self.graph.find(child))).collect();
+        let operands: SmallVec<[Value; 3]> =
+            node.children().iter().map(|&child| self.value_of(self.graph.find(child))).collect();
         self.latest[usize::from(class)] = Some(self.function.append(self.block, node.op, node.ty, &operands));
     }
 

@@ -10,8 +10,8 @@ pub static DESCRIPTION: Description = Description {
     arch: Arch::X8664,
     // The first eight need no REX prefix, and an address on rbp, r12 or r13 takes a byte more.
     allocation_order: &[
-        RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13, XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6,
-        XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15,
+        RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11, RBX, RBP, R14, R15, R12, R13, XMM0, XMM1, XMM2, XMM3, XMM4, XMM5,
+        XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15,
     ],
     callee_saved: Register::set(&[RBX, RBP, R12, R13, R14, R15]),
     frame_pointer: RBP,
@@ -38,7 +38,8 @@ pub fn start_variadic(function: &mut Function, named: ArgumentUsage) -> Vec<(i64
         let offset = |index: usize| start + index as u64 * u64::from(ty.bytes());
         for (index, &register) in DESCRIPTION.arguments[class].iter().enumerate().skip(named.registers[class]) {
             function.parameters.push(Passing::Register(register));
-            let (value, address) = (function.add_parameter(Block::ENTRY, ty), function.offset(Block::ENTRY, area, offset(index) as i64));
+            let (value, address) =
+                (function.add_parameter(Block::ENTRY, ty), function.offset(Block::ENTRY, area, offset(index) as i64));
             function.append(Block::ENTRY, Op::Store, Type::Void, &[value, address]);
         }
         fields.push((4 * class as i64, function.constant(Type::I32, offset(named.registers[class]))));

@@ -102,7 +102,11 @@ impl Encoder<'_> {
     }
 
     fn multiply_immediate(&mut self, reg: Operand, rm: Operand, immediate: Operand) {
-        if fits_byte(number(immediate)) { self.modrm_byte(0x6b, reg, rm, immediate) } else { self.modrm_immediate(0x69, reg, rm, immediate) }
+        if fits_byte(number(immediate)) {
+            self.modrm_byte(0x6b, reg, rm, immediate)
+        } else {
+            self.modrm_immediate(0x69, reg, rm, immediate)
+        }
     }
 
     fn plus_register(&mut self, opcode: u32, register: Operand) {
@@ -192,7 +196,9 @@ impl Encoder<'_> {
     }
 
     fn jump_by(&mut self, short: u32, long: u32) {
-        let Operand::Jump { distance, reach } = self.instruction.operands[0] else { unreachable!("a jump is given its distance") };
+        let Operand::Jump { distance, reach } = self.instruction.operands[0] else {
+            unreachable!("a jump is given its distance")
+        };
         let (start, size) = (self.out.bytes.len(), if reach == 0 { 1 } else { 4 });
         self.plain(if reach == 0 { short } else { long });
         self.little_endian(i64::from(distance) - (self.out.bytes.len() - start + size) as i64, size);
@@ -201,8 +207,14 @@ impl Encoder<'_> {
     /// Without a REX prefix, byte registers 4 to 7 are ah, ch, dh and bh.
     fn names_new_byte_register(&self) -> bool {
         let info = self.instruction.op.info();
-        let is_new = |port: usize| matches!(self.instruction.operands.get(operand_index(port, info.arity)), Some(Operand::Register(Register(4..8))));
-        (0..info.ports.len().min(info.arity + 1)).any(|port| is_new(port) && self.instruction.port_type(port) == Type::I8)
+        let is_new = |port: usize| {
+            matches!(
+                self.instruction.operands.get(operand_index(port, info.arity)),
+                Some(Operand::Register(Register(4..8)))
+            )
+        };
+        (0..info.ports.len().min(info.arity + 1))
+            .any(|port| is_new(port) && self.instruction.port_type(port) == Type::I8)
     }
 
     /// Writes the prefixes and the opcode. `rex` has the bits that extend register numbers.
@@ -220,7 +232,11 @@ impl Encoder<'_> {
         let bytes = opcode.to_be_bytes();
         let mut rest = &bytes[(opcode | 1).leading_zeros() as usize / 8..];
         while let [prefix @ (OPERAND_SIZE | 0xf2 | 0xf3 | REX_W), _, ..] = *rest {
-            if prefix == REX_W { rex |= REX_W } else { self.out.bytes.push(prefix) }
+            if prefix == REX_W {
+                rex |= REX_W
+            } else {
+                self.out.bytes.push(prefix)
+            }
             rest = &rest[1..];
         }
         if rex != 0 {
@@ -238,7 +254,8 @@ impl Encoder<'_> {
             return self.little_endian(immediate, immediate_size);
         };
         // In a SIB byte, index 4 means none; and with mode 0, base 5 means none.
-        let (base, index) = (if let Base::Register(base) = address.base { base.0 } else { 5 }, address.index.unwrap_or(RSP).0);
+        let (base, index) =
+            (if let Base::Register(base) = address.base { base.0 } else { 5 }, address.index.unwrap_or(RSP).0);
         self.opcode(opcode, (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3);
         let (mode, offset_size) = match address.base {
             Base::None => (0, 4),
@@ -263,7 +280,12 @@ impl Encoder<'_> {
     /// A 32-bit distance from the end of the instruction, which has `following` more bytes.
     fn relocated(&mut self, address: Address, following: usize) {
         let addend = i64::from(address.offset) - 4 - following as i64;
-        self.out.relocations.push(Relocation { offset: self.out.bytes.len() as u32, kind: self.relocation, target: address.base, addend });
+        self.out.relocations.push(Relocation {
+            offset: self.out.bytes.len() as u32,
+            kind: self.relocation,
+            target: address.base,
+            addend,
+        });
         self.little_endian(0, 4);
     }
 }

@@ -49,7 +49,10 @@ fn note_depth(frame: &Frame, depth: i32) -> Option<Emitted> {
 
 pub fn prologue(frame: &Frame, out: &mut Vec<Emitted>) {
     for (register, depth) in pushed(frame).into_iter().zip((2 * WORD..).step_by(WORD as usize)) {
-        out.extend([emit(Op::X64Push, Operand::None, &[register.into()]), Emitted::Unwind(Unwind::Offset(dwarf(register), -depth))]);
+        out.extend([
+            emit(Op::X64Push, Operand::None, &[register.into()]),
+            Emitted::Unwind(Unwind::Offset(dwarf(register), -depth)),
+        ]);
         out.extend(note_depth(frame, depth));
         if frame.has_frame_pointer && register == RBP {
             out.push(Emitted::Unwind(Unwind::CfaOffset(depth)));

@@ -51,7 +51,12 @@ impl Target for X8664 {
         let ([to, from, ..], ty) = (instruction.operands, instruction.ty);
         let plain = |op| Instruction::new(op, Type::Void, Operand::None, &[from]);
         match (instruction.op, to, from) {
-            (Op::Move, Operand::Memory(_), _) => Instruction::new(if ty.is_float() { Op::X64StoreSse } else { Op::X64Store }, ty, Operand::None, &[from, to]),
+            (Op::Move, Operand::Memory(_), _) => Instruction::new(
+                if ty.is_float() { Op::X64StoreSse } else { Op::X64Store },
+                ty,
+                Operand::None,
+                &[from, to],
+            ),
             (Op::Move, _, Operand::Memory(_)) if ty.is_float() => Instruction::new(Op::X64LoadSse, ty, to, &[from]),
             (Op::Move, ..) => Instruction::new(if ty.is_float() { Op::X64Movaps } else { Op::X64Mov }, ty, to, &[from]),
             (Op::Call, ..) => plain(if ty == Type::Void { Op::X64Call } else { Op::X64CallR }),
@@ -76,7 +81,8 @@ impl Target for X8664 {
     }
 
     fn resolve(&self, kind: RelocationType, field: &mut [u8], distance: i64) -> bool {
-        let distance = i32::try_from(distance).ok().filter(|_| kind == elf::R_X86_64_PC32 || kind == elf::R_X86_64_PLT32);
+        let distance =
+            i32::try_from(distance).ok().filter(|_| kind == elf::R_X86_64_PC32 || kind == elf::R_X86_64_PLT32);
         distance.map(|distance| field[..4].copy_from_slice(&distance.to_le_bytes())).is_some()
     }
 

@@ -59,18 +59,33 @@ fn walk(out: &mut String, program: &Program, decisions: &[Decision]) {
         match decision {
             Decision::Try { rule, values } => {
                 let values: Vec<_> = values.iter().map(value_at).collect();
-                emit!(out, "{{ let values = [{}]; if rule_{rule}(graph, values) {{ return true; }} }}", values.join(", "));
+                emit!(
+                    out,
+                    "{{ let values = [{}]; if rule_{rule}(graph, values) {{ return true; }} }}",
+                    values.join(", ")
+                );
             }
             Decision::Switch { path, cases } => {
                 let node = format!("node{}", suffix(path));
                 if path.len() == 1 {
-                    emit!(out, "for index in 0.. {{ let Some((value_1, {node})) = graph.sibling(index) else {{ break }};");
+                    emit!(
+                        out,
+                        "for index in 0.. {{ let Some((value_1, {node})) = graph.sibling(index) else {{ break }};"
+                    );
                 } else {
-                    emit!(out, "for index in 0.. {{ let Some({node}) = graph.node({}, index) else {{ break }};", value_at(path));
+                    emit!(
+                        out,
+                        "for index in 0.. {{ let Some({node}) = graph.node({}, index) else {{ break }};",
+                        value_at(path)
+                    );
                 }
                 emit!(out, "match graph.op({node}) {{");
                 for (head, decisions) in cases {
-                    emit!(out, "{} => {{", if let Head::Op(op) = head { op_path(program, *op) } else { "Op::Const".into() });
+                    emit!(
+                        out,
+                        "{} => {{",
+                        if let Head::Op(op) = head { op_path(program, *op) } else { "Op::Const".into() }
+                    );
                     walk(out, program, decisions);
                     emit!(out, "}}");
                 }

@@ -10,8 +10,16 @@ pub use syntax::{syntax_error, unescape};
 
 use super::{Linkage, Visibility};
 
-const LINKAGES: [(&str, Linkage); 4] =
-    [("weak", Linkage::Weak), ("common", Linkage::Common), ("internal", Linkage::Internal), ("private", Linkage::Private)];
+const LINKAGES: [(&str, Linkage); 4] = [
+    ("weak", Linkage::Weak),
+    ("common", Linkage::Common),
+    ("internal", Linkage::Internal),
+    ("private", Linkage::Private),
+];
 const VISIBILITIES: [(&str, Visibility); 2] = [("hidden", Visibility::Hidden), ("protected", Visibility::Protected)];
 
-lalrpop_util::lalrpop_mod!(#[allow(clippy::all)] grammar, "/ir.rs");
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/ir.rs"
+);

@@ -50,7 +50,8 @@ fn print_globals(out: &mut fmt::Formatter, module: &Module, functions: &[Functio
     let mut defined = SecondaryMap::new();
     let symbols = module.data.iter().map(|data| data.symbol).chain(module.aliases.iter().map(|alias| alias.symbol));
     symbols.chain(functions.iter().map(|function| function.symbol)).for_each(|symbol| defined[symbol] = true);
-    let mut declared: Vec<_> = module.symbols().filter(|&it| !defined[it] && module[it] != SymbolData::default()).collect();
+    let mut declared: Vec<_> =
+        module.symbols().filter(|&it| !defined[it] && module[it] != SymbolData::default()).collect();
     declared.sort_by_key(|&symbol| module.name(symbol));
     for symbol in declared {
         writeln!(out, "declare {}", heading(module, symbol))?;
@@ -62,14 +63,28 @@ fn print_globals(out: &mut fmt::Formatter, module: &Module, functions: &[Functio
             write!(out, " bytes({})", Quoted(&data.bytes))?;
         }
         for reference in &data.references {
-            write!(out, " field({}, {}, @{}, {}", reference.offset, reference.ty, name(reference.target), reference.addend)?;
+            write!(
+                out,
+                " field({}, {}, @{}, {}",
+                reference.offset,
+                reference.ty,
+                name(reference.target),
+                reference.addend
+            )?;
             reference.relative_to.iter().try_for_each(|&origin| write!(out, ", @{}", name(origin)))?;
             write!(out, ")")?;
         }
         writeln!(out)?;
     }
     for alias in &module.aliases {
-        writeln!(out, "alias {} of(@{}, {}, {})", heading(module, alias.symbol), name(alias.target), alias.offset, alias.size)?;
+        writeln!(
+            out,
+            "alias {} of(@{}, {}, {})",
+            heading(module, alias.symbol),
+            name(alias.target),
+            alias.offset,
+            alias.size
+        )?;
     }
     for hook in &module.hooks {
         let kind = if hook.at_exit { "destructor" } else { "constructor" };
@@ -84,7 +99,10 @@ fn heading(module: &Module, symbol: Symbol) -> impl Display {
         write!(out, "@{}", SymbolName(module, symbol))?;
         let linkage = LINKAGES.iter().find(|entry| entry.1 == data.linkage).map(|entry| entry.0);
         let visibility = VISIBILITIES.iter().find(|entry| entry.1 == data.visibility).map(|entry| entry.0);
-        [linkage, visibility, data.near.then_some("near")].iter().flatten().try_for_each(|word| write!(out, " {word}"))?;
+        [linkage, visibility, data.near.then_some("near")]
+            .iter()
+            .flatten()
+            .try_for_each(|word| write!(out, " {word}"))?;
         if data.alignment != 0 {
             write!(out, " align({})", data.alignment)?;
         }
@@ -134,7 +152,8 @@ impl<'module> Printer<'module> {
         }
         for (block, data) in function.blocks.iter().filter(|(_, data)| !data.instructions.is_empty()) {
             let passing = |index| self.passing(function.parameters.get(index).filter(|_| block == Block::ENTRY));
-            let parameters = data.parameters.iter().enumerate().map(|(index, &it)| self.definition(it) + &passing(index));
+            let parameters =
+                data.parameters.iter().enumerate().map(|(index, &it)| self.definition(it) + &passing(index));
             writeln!(out, "{block}{}:", parenthesised(parameters))?;
             data.instructions.iter().try_for_each(|&instruction| self.instruction(out, block, instruction))?;
         }
@@ -154,9 +173,15 @@ impl<'module> Printer<'module> {
         if instruction == function.terminator(block) && !function[block].edges.is_empty() {
             let mut cases = vec![Vec::new(); function[block].edges.len()];
             if node.op == Op::Switch {
-                function.cases[node.payload as usize].iter().for_each(|case| cases[case.edge as usize].push(case.value));
+                function.cases[node.payload as usize]
+                    .iter()
+                    .for_each(|case| cases[case.edge as usize].push(case.value));
             }
-            write!(out, " -> {}", commas(function[block].edges.iter().zip(cases).map(|(edge, cases)| self.edge(edge, &cases))))?;
+            write!(
+                out,
+                " -> {}",
+                commas(function[block].edges.iter().zip(cases).map(|(edge, cases)| self.edge(edge, &cases)))
+            )?;
         }
         writeln!(out)
     }
@@ -164,7 +189,12 @@ impl<'module> Printer<'module> {
     fn edge(&self, edge: &Edge, cases: &[u64]) -> String {
         let arguments = parenthesised(self.function[edge.arguments].iter().map(|&argument| self.operand(argument)));
         let weight = if edge.weight == 0 { String::new() } else { format!(" weight({})", edge.weight) };
-        format!("{}{arguments}{weight}{}{}", edge.target, if cases.is_empty() { "" } else { " case" }, parenthesised(cases))
+        format!(
+            "{}{arguments}{weight}{}{}",
+            edge.target,
+            if cases.is_empty() { "" } else { " case" },
+            parenthesised(cases)
+        )
     }
 
     fn definition(&self, value: Value) -> String {

@@ -79,7 +79,9 @@ fn alignment<T: TryFrom<i128>>(number: i128, attribute: &Attribute) -> Result<T>
 }
 
 fn flags<'a, F: Flags>(mut words: impl Iterator<Item = &'a Word<'a>>) -> Result<F> {
-    words.try_fold(F::empty(), |all, word| Ok(all.union(known(F::from_name(&word.1.to_uppercase()), word, "a flag here")?)))
+    words.try_fold(F::empty(), |all, word| {
+        Ok(all.union(known(F::from_name(&word.1.to_uppercase()), word, "a flag here")?))
+    })
 }
 
 fn type_named(word: &Word) -> Result<Type> {
@@ -87,7 +89,11 @@ fn type_named(word: &Word) -> Result<Type> {
 }
 
 /// Applies the attributes that any symbol may have, and returns the others.
-fn heading<'a>(module: &mut Module, name: &Word, attributes: &'a [Attribute<'a>]) -> Result<(Symbol, Vec<&'a Attribute<'a>>)> {
+fn heading<'a>(
+    module: &mut Module,
+    name: &Word,
+    attributes: &'a [Attribute<'a>],
+) -> Result<(Symbol, Vec<&'a Attribute<'a>>)> {
     let symbol = module.intern(&unescape(name.1));
     let data = &mut module[symbol];
     let mut rest = Vec::new();
@@ -97,7 +103,9 @@ fn heading<'a>(module: &mut Module, name: &Word, attributes: &'a [Attribute<'a>]
             ("align", &[Token::Number(number)]) => data.alignment = alignment(number, attribute)?,
             ("section", [Token::Text(name)]) => data.section = Some(unescape(name).into()),
             (word, []) if let Some(entry) = LINKAGES.iter().find(|entry| entry.0 == word) => data.linkage = entry.1,
-            (word, []) if let Some(entry) = VISIBILITIES.iter().find(|entry| entry.0 == word) => data.visibility = entry.1,
+            (word, []) if let Some(entry) = VISIBILITIES.iter().find(|entry| entry.0 == word) => {
+                data.visibility = entry.1
+            }
             _ => rest.push(attribute),
         }
     }
@@ -115,26 +123,45 @@ fn global(module: &mut Module, kind: &Word, name: &Word, attributes: &[Attribute
             ("data", "constant", []) => data.constant = true,
             ("data", "size", &[Number(size)]) => data.size = ranged::<u32>(size, attribute)?.into(),
             ("data", "bytes", [Token::Text(bytes)]) => data.bytes = unescape(bytes).into(),
-            ("data", "field", &[Number(offset), Token::Word(ty), Token::Symbol(target), Number(addend), ref origin @ ..]) => {
+            (
+                "data",
+                "field",
+                &[Number(offset), Token::Word(ty), Token::Symbol(target), Number(addend), ref origin @ ..],
+            ) => {
                 let relative_to = match origin {
                     [] => None,
                     [Token::Symbol(origin)] => Some(intern(origin)),
                     _ => return misplaced(attribute),
                 };
                 let (offset, ty) = (ranged::<u32>(offset, attribute)?.into(), type_named(&(attribute.name.0, ty))?);
-                data.references.push(Reference { offset, ty, target: intern(target), addend: ranged(addend, attribute)?, relative_to });
+                data.references.push(Reference {
+                    offset,
+                    ty,
+                    target: intern(target),
+                    addend: ranged(addend, attribute)?,
+                    relative_to,
+                });
             }
             ("alias", "of", &[Token::Symbol(target), Number(offset), Number(size)]) => {
-                let alias = Alias { symbol, target: intern(target), offset: ranged(offset, attribute)?, size: ranged(size, attribute)? };
+                let alias = Alias {
+                    symbol,
+                    target: intern(target),
+                    offset: ranged(offset, attribute)?,
+                    size: ranged(size, attribute)?,
+                };
                 module.aliases.push(alias);
             }
-            ("constructor" | "destructor", "priority", &[Number(priority)]) => hook.priority = ranged(priority, attribute)?,
+            ("constructor" | "destructor", "priority", &[Number(priority)]) => {
+                hook.priority = ranged(priority, attribute)?
+            }
             _ => return misplaced(attribute),
         }
     }
     let ends = data.references.iter().map(|reference| reference.offset + u64::from(reference.ty.bytes()));
     match kind.1 {
-        "data" if ends.chain([data.bytes.len() as u64]).any(|end| end > data.size) => fail!(span(name), "the content is larger than the size"),
+        "data" if ends.chain([data.bytes.len() as u64]).any(|end| end > data.size) => {
+            fail!(span(name), "the content is larger than the size")
+        }
         "data" => module.data.push(data),
         "constructor" | "destructor" => module.hooks.push(hook),
         "declare" | "alias" => {}
@@ -228,8 +255,12 @@ impl<'text> BodyReader<'_, 'text> {
             ("$", _) if number <= Slot::OUTGOING.index() => function.slots[Slot::new(number)] = slot,
             ("$", _) if number == function.slots.len() => _ = function.slots.push(slot),
             ("&", _) if number == function.tables.len() => function.tables.push(blocks),
-            ("^", [] | [_]) if number == function.labels.len() => function.labels.push(Label { block: blocks.pop(), symbol }),
-            _ => fail!(span(name), "slots count up from $2, and tables and labels from 0; a label has at most one block"),
+            ("^", [] | [_]) if number == function.labels.len() => {
+                function.labels.push(Label { block: blocks.pop(), symbol })
+            }
+            _ => {
+                fail!(span(name), "slots count up from $2, and tables and labels from 0; a label has at most one block")
+            }
         }
         Ok(())
     }
@@ -248,7 +279,9 @@ impl<'text> BodyReader<'_, 'text> {
                 for argument in &attribute.arguments {
                     match (attribute.name.1, argument) {
                         ("weight", &Token::Number(weight)) => edge.weight = ranged(weight, attribute)?,
-                        ("case", &Token::Number(value)) => cases.push(Case { value: ranged(value, attribute)?, edge: index }),
+                        ("case", &Token::Number(value)) => {
+                            cases.push(Case { value: ranged(value, attribute)?, edge: index })
+                        }
                         _ => return misplaced(attribute),
                     }
                 }
@@ -278,7 +311,10 @@ impl<'text> BodyReader<'_, 'text> {
             Operand::Symbol(name) => Ok(function.symbol_address(self.module.intern(&unescape(name.1)))),
             Operand::Constant(number, name) => {
                 let holds = |ty: &Type| ty.fits(*number) && (ty.bits() <= 64 || *ty == Type::V128 && *number == 0);
-                Ok(function.constant(known(Some(type_named(name)?).filter(holds), name, "a type for this constant")?, *number as u64))
+                Ok(function.constant(
+                    known(Some(type_named(name)?).filter(holds), name, "a type for this constant")?,
+                    *number as u64,
+                ))
             }
             Operand::Leaf(name) => {
                 let (op, count) = match &name.1[..1] {

@@ -74,14 +74,18 @@ pub enum Operand<'text> {
 
 /// The bytes that a name or a string stands for, with or without its quotes. `\\` and `\XX` are the escapes.
 pub fn unescape(text: &str) -> Cow<'_, [u8]> {
-    let Some(text) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) else { return text.as_bytes().into() };
+    let Some(text) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) else {
+        return text.as_bytes().into();
+    };
     let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
     let digit = |letter: &u8| char::from(*letter).to_digit(16);
     loop {
         let (byte, length) = match rest {
             [] => return bytes.into(),
             [b'\\', b'\\', ..] => (b'\\', 2),
-            [b'\\', high, low, ..] if let Some((high, low)) = digit(high).zip(digit(low)) => ((high * 16 + low) as u8, 3),
+            [b'\\', high, low, ..] if let Some((high, low)) = digit(high).zip(digit(low)) => {
+                ((high * 16 + low) as u8, 3)
+            }
             [byte, ..] => (*byte, 1),
         };
         bytes.push(byte);

@@ -1,0 +1,131 @@
+//! What the phases of assignment share: the problem that they read, and the decisions that they add to.
+
+use smallvec::SmallVec;
+
+use super::occupancy::Occupancy;
+use super::steps::{Need, Operand, Steps};
+use super::webs::Webs;
+use super::{Location, Move, Point, Range};
+use crate::analysis::Flow;
+use crate::ir::{Register, Type};
+use crate::machine::Description;
+
+pub struct Problem<'a> {
+    pub steps: &'a Steps,
+    pub webs: &'a Webs,
+    pub flow: &'a Flow,
+    pub description: &'a Description,
+}
+
+impl Problem<'_> {
+    /// A web's operands, each with its index.
+    pub fn operands(&self, web: u32) -> impl Iterator<Item = (usize, Operand)> + Clone {
+        self.webs.operands[web as usize].iter().map(|&index| (index as usize, self.steps.operands[index as usize]))
+    }
+
+    /// Where a web's value is when it is in no register.
+    pub fn home(&self, web: u32) -> Location {
+        self.steps.variables[web as usize].recompute.map_or(Location::Stack(web), Location::Recomputed)
+    }
+}
+
+/// Registers that would spare a copy, each with how often the copy runs.
+pub type Hints = SmallVec<[(Register, f32); 4]>;
+
+pub fn add_hint(hints: &mut Hints, register: Register, frequency: f32) {
+    match hints.iter_mut().find(|hint| hint.0 == register) {
+        Some(hint) => hint.1 += frequency,
+        None => hints.push((register, frequency)),
+    }
+}
+
+/// Where a list of parallel moves stands.
+#[derive(Clone, Copy)]
+pub enum Site {
+    Before(u32),
+    After(u32),
+    Edge(u32),
+}
+
+impl Site {
+    pub fn index(self, steps: &Steps) -> usize {
+        match self {
+            Site::Before(step) => 2 * step as usize,
+            Site::After(step) => 2 * step as usize + 1,
+            Site::Edge(edge) => 2 * steps.steps.len() + edge as usize,
+        }
+    }
+}
+
+/// What has been decided so far.
+#[derive(Default)]
+pub struct Placement {
+    pub occupancy: Occupancy,
+    /// Where each operand is at its step.
+    pub operands: Vec<Location>,
+    /// Each with the index of its site.
+    pub moves: Vec<(usize, Move)>,
+    /// From which point on a web is where. Each web's pieces are together and in order.
+    pub pieces: Vec<(Point, Location)>,
+    pub pieces_of: Vec<std::ops::Range<u32>>,
+    pub spilled: Vec<u32>,
+    pub used_registers: u64,
+}
+
+impl Placement {
+    /// `None` until the web is placed.
+    pub fn location(&self, web: u32, point: Point) -> Option<Location> {
+        let range = &self.pieces_of[web as usize];
+        let pieces = &self.pieces[range.start as usize..range.end as usize];
+        pieces.get(pieces.partition_point(|piece| piece.0 <= point).saturating_sub(1)).map(|piece| piece.1)
+    }
+
+    pub fn add_move(&mut self, steps: &Steps, site: Site, from: Location, to: Location, ty: Type) {
+        if from != to && !matches!(to, Location::Recomputed(_)) {
+            self.moves.push((site.index(steps), Move { from, to, ty }));
+        }
+    }
+
+    pub fn take(&mut self, range: Range, register: Register, ty: Type) {
+        self.occupancy.take(range, register, ty);
+        self.used_registers |= register.bit();
+    }
+
+    /// Notes where an operand's web is, and copies it if the step wants a fixed register.
+    #[inline]
+    pub fn settle(&mut self, steps: &Steps, index: usize, location: Location, ty: Type) {
+        let operand = steps.operands[index];
+        self.operands[index] = location;
+        match operand.need {
+            Need::Fixed(fixed) => {
+                self.add_move(steps, Site::Before(operand.step), location, Location::Register(fixed), ty)
+            }
+            Need::FixedResult(fixed) => {
+                self.add_move(steps, Site::After(operand.step), Location::Register(fixed), location, ty)
+            }
+            _ => {}
+        }
+    }
+
+    /// The best of the free registers: a hinted one, or else the first that no other web wants.
+    pub fn choose(
+        &self,
+        description: &Description,
+        free: u64,
+        hints: &Hints,
+        wanted: impl FnOnce() -> u64,
+    ) -> Register {
+        let hinted =
+            hints.iter().filter(|hint| free & hint.0.bit() != 0).max_by(|left, right| left.1.total_cmp(&right.1));
+        hinted.map(|hint| hint.0).unwrap_or_else(|| {
+            let unpaid = description.callee_saved & !self.used_registers;
+            let best =
+                [free & !unpaid & !wanted(), free & !unpaid, free].into_iter().find(|&set| set != 0).unwrap_or(free);
+            *description
+                .allocation_order
+                .iter()
+                .find(|register| best & register.bit() != 0)
+                .expect("some register is free")
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Cuts a web into nodes and links them.
+
+use super::{Link, Node, SIZE_COST, Splitter};
+use crate::allocate::placement::{Placement, Problem, Site};
+use crate::allocate::steps::{Need, Operand};
+use crate::allocate::{Range, gap, reading};
+use crate::analysis::Loop;
+use crate::ir::Register;
+
+/// An operand that can be read from the stack costs this much of a load.
+const FOLDED_COST: f32 = 0.6;
+
+impl Splitter {
+    pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32, idle_loops: &[Loop]) {
+        let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
+        let class = placement.occupancy.allocatable & Register::class_of(variable.ty);
+        self.nodes.clear();
+        self.links.clear();
+        self.operand_nodes.clear();
+        self.entries.clear();
+        self.exits.resize(self.exits.len().max(steps.blocks.len()), (0, 0));
+        self.operands.clear();
+        self.operands.extend(problem.operands(web));
+        self.operands.sort_by_key(|&(_, operand)| node_start(operand));
+        let mut operands = self.operands.iter().map(|&(_, operand)| operand).peekable();
+        for range in &variable.ranges {
+            let mut point = range.start;
+            while point < range.end {
+                let position = steps.steps[point as usize / 3].block;
+                let (block, frequency) =
+                    (steps.block_range(position), steps.blocks[position as usize].frequency + SIZE_COST);
+                let limit = block.end.min(range.end);
+                // A gap is a node by itself for a fixed operand, and the two points after it are one for any other.
+                let next = operands.peek().map_or(limit, |operand| node_start(*operand).clamp(point, limit));
+                let end = if next > point {
+                    next
+                } else {
+                    limit.min(if point % 3 == 0 { point + 1 } else { gap(point / 3 + 1) })
+                };
+                let (range, number) = (Range { start: point, end }, self.nodes.len() as u32);
+                let is_idle = || {
+                    idle_loops
+                        .iter()
+                        .any(|&idle| problem.flow.loops.contains(idle, problem.flow.cfg.order[position as usize]))
+                };
+                let free = if (point, end) == (block.start, block.end) && is_idle() {
+                    0
+                } else {
+                    placement.occupancy.free(range, class)
+                };
+                let mut node = Node {
+                    range,
+                    free,
+                    benefit: 0.0,
+                    is_used: false,
+                    defines: false,
+                    group: number,
+                    location: problem.home(web),
+                };
+                let mut continues =
+                    self.nodes.last().is_some_and(|last| last.range.end == point) && point != block.start;
+                while let Some(operand) = operands.next_if(|operand| operand.range().start < end) {
+                    self.operand_nodes.push(number);
+                    node.is_used |= !operand.is_result();
+                    node.defines |= operand.is_result();
+                    continues &= !operand.is_result() || operand.range().start != point;
+                    match operand.need {
+                        // The register for the step alone can be the one that holds the value just before.
+                        Need::Register { .. } if free == 0 && continues => {
+                            let before = self.nodes.last_mut().expect("it continues from one");
+                            (before.benefit, before.is_used) = (before.benefit + frequency, true);
+                        }
+                        Need::Register { .. } => node.benefit += frequency,
+                        Need::RegisterOrStack { .. } | Need::Fixed(_) => node.benefit += FOLDED_COST * frequency,
+                        Need::Result | Need::FixedResult(_) => {}
+                    }
+                }
+                if continues {
+                    let site = if point % 3 == 0 { Site::After(point / 3 - 1) } else { Site::Before(point / 3) };
+                    self.links.push(Link { from: number - 1, to: number, cost: frequency, site });
+                }
+                if point == block.start {
+                    self.entries.push((position, number));
+                }
+                if end == block.end {
+                    self.exits[position as usize] = (self.stamp, number);
+                }
+                self.nodes.push(node);
+                point = end;
+            }
+        }
+    }
+
+    pub(super) fn link_blocks(&mut self, problem: &Problem, web: u32) {
+        let (steps, cfg) = (problem.steps, &problem.flow.cfg);
+        self.foreign.resize(self.foreign.len().max(steps.edge_frequencies.len()), 0);
+        for argument in problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]) {
+            let cost = FOLDED_COST * (steps.edge_frequencies[argument.edge as usize] + SIZE_COST);
+            if problem.webs.of(argument.from) != web {
+                self.foreign[argument.edge as usize] = self.stamp;
+                let block = steps.variables[argument.to as usize].block;
+                let entry = self.entries[self.entries.partition_point(|entry| entry.0 < block)].1;
+                self.nodes[entry as usize].defines = true;
+            } else if problem.webs.of(argument.to) != web && steps.variables[web as usize].recompute.is_none() {
+                let exit = &mut self.nodes[self.exits[argument.source_block as usize].1 as usize];
+                (exit.benefit, exit.is_used) = (exit.benefit + cost, true);
+            }
+        }
+        for &(position, to) in &self.entries {
+            for &(source, index) in cfg.predecessors(cfg.order[position as usize]) {
+                let edge = steps.blocks[cfg.position(source)].first_edge + index;
+                if self.foreign[edge as usize] != self.stamp {
+                    let cost = steps.edge_frequencies[edge as usize] + SIZE_COST;
+                    self.links.push(Link {
+                        from: self.exits[cfg.position(source)].1,
+                        to,
+                        cost,
+                        site: Site::Edge(edge),
+                    });
+                }
+            }
+        }
+    }
+}
+
+/// Where the node that holds an operand starts, if the web is live there.
+fn node_start(operand: Operand) -> u32 {
+    if operand.need == Need::Result { reading(operand.step) } else { operand.range().start }
+}

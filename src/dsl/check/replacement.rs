@@ -1,0 +1,95 @@
+//! The right side of a rule.
+
+use super::{Checker, DraftStep};
+use crate::dsl::declaration::{Kind, Role, Traits};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::dsl::expression::{Draft, Operation};
+use crate::dsl::inference::TypeVariable;
+use crate::dsl::rule::Stage;
+use crate::dsl::syntax::{Form, Name, Term};
+
+impl Checker<'_> {
+    pub(super) fn replace(&mut self, matched: usize, term: &Term) -> Result<usize> {
+        let value = self.build(term)?;
+        self.scope.types.unify(self.scope.values[value].ty, self.scope.values[matched].ty, &term.span)?;
+        if value == matched {
+            fail!(term.span, "a value cannot replace itself");
+        }
+        if self.has_trait(value, Traits::TERMINATOR) != self.has_trait(matched, Traits::TERMINATOR) {
+            fail!(term.span, "only a terminator can replace a terminator");
+        }
+        Ok(value)
+    }
+
+    pub(super) fn build(&mut self, term: &Term) -> Result<usize> {
+        let (step, ty) = match &term.form {
+            Form::Name(name) => return self.scope.value_named(name, &term.span),
+            Form::Typed(inner, annotation) => {
+                let value = self.build(inner)?;
+                self.scope.annotate(self.scope.values[value].ty, annotation)?;
+                return Ok(value);
+            }
+            Form::Number(_) | Form::Constant(_) => {
+                let draft = self.scope.check(if let Form::Constant(inner) = &term.form { inner } else { term })?;
+                if let Operation::Value(value) = draft.operation {
+                    return Ok(value);
+                }
+                let ty = draft.ty;
+                (DraftStep::Constant(draft), ty)
+            }
+            Form::Result(inner, index) => {
+                let of = self.build(inner)?;
+                let ports = self.ops.iter().find(|entry| entry.0 == of).map(|entry| (entry.1, &entry.2));
+                match ports.and_then(|(op, ports)| ports.get(self.scope.program.ops[op].arity + index)) {
+                    Some(_) if *index == 0 => return Ok(of),
+                    Some(&ty) => (DraftStep::Result(of, *index), ty),
+                    None => fail!(term.span, "this is not an op with a result {index}"),
+                }
+            }
+            Form::Call(name, arguments) => self.build_op(name, arguments)?,
+            _ => fail!(term.span, "this cannot stand in a replacement"),
+        };
+        self.steps.push((step, term.span.clone()));
+        Ok(self.scope.add_value(ty, false))
+    }
+
+    fn build_op(&mut self, name: &Name, arguments: &[Term]) -> Result<(DraftStep, TypeVariable)> {
+        let (op, declaration) = self.op(name, arguments.len())?;
+        if declaration.traits.contains(Traits::LEAF) {
+            fail!(name.span, "`{}` can be matched but not built", name.text);
+        }
+        if declaration.kind == Kind::Generic && !declaration.traits.contains(Traits::VIEW) && self.stage > Stage::Select
+        {
+            fail!(name.span, "`{}` is not a machine op, and selection is over by then", name.text);
+        }
+        let operands = arguments.iter().map(|argument| self.build(argument)).collect::<Result<Vec<_>>>()?;
+        let ports = self.instantiate(self.scope.values.len(), op);
+        for (index, (&operand, port)) in operands.iter().zip(declaration.operands()).enumerate() {
+            let span = &arguments[index].span;
+            self.scope.types.unify(self.scope.values[operand].ty, ports[index], span)?;
+            if port.role == Role::Immediate && !self.scope.is_readable(&self.as_expression(operand)) {
+                fail!(span, "`{}` needs a constant here", name.text);
+            }
+            let is_form = self.declaration_of(operand).is_some_and(|operand| operand.kind == Kind::Form);
+            if is_form && self.has_trait(operand, Traits::READS) && !port.memory {
+                fail!(span, "`{}` cannot take this operand from memory", name.text);
+            }
+        }
+        if let Some(requires) = &declaration.requires {
+            let arguments = operands.iter().map(|&operand| self.as_expression(operand)).collect();
+            let test = self.scope.apply(requires, arguments, &name.span)?;
+            if test.contains(&|it| matches!(it, Operation::Fact(_, of) if of.iter().any(|&of| of >= self.matched))) {
+                fail!(name.span, "`{}` needs a fact about its operand, so that must be a matched value", name.text);
+            }
+            self.guard = Some(self.guard.take().into_iter().fold(test, |test, guard| guard.and(test)));
+        }
+        Ok((DraftStep::Build(op, operands), ports[declaration.arity]))
+    }
+
+    fn as_expression(&self, value: usize) -> Draft {
+        match value.checked_sub(self.matched).map(|step| &self.steps[step].0) {
+            Some(DraftStep::Constant(draft)) => draft.clone(),
+            _ => self.scope.read(value),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! What the engines require of a rule, whatever its author wrote: no load runs twice or past a store, and no value is
+//! used before it exists.
+
+use super::{Checker, DraftStep};
+use crate::dsl::declaration::Traits;
+use crate::dsl::diagnostic::{Result, Span, fail};
+use crate::dsl::rule::{Condition, Head, Pattern};
+
+impl Checker<'_> {
+    pub(super) fn protect_loads(&mut self, pattern: &Pattern, above: &mut Vec<usize>) {
+        above.push(pattern.value);
+        let reads = matches!(pattern.head, Head::Op(op) if self.scope.program.ops[op].traits.contains(Traits::READS));
+        let is_named = |operand: &Pattern| self.scope.names.values().any(|&value| value == operand.value);
+        let may_move = pattern.operands.iter().any(|operand| operand.head != Head::Any || is_named(operand));
+        if reads && may_move && above.len() > 1 {
+            self.conditions.extend(above[1..].iter().map(|&value| Condition::SingleUse(value)));
+            self.conditions.push(Condition::MemoryUnchanged(pattern.value));
+        }
+        pattern.operands.iter().for_each(|operand| self.protect_loads(operand, above));
+        above.pop();
+    }
+
+    /// An operand that may be in memory can stay there only if it goes from the root to one such operand.
+    pub(super) fn protect_folded_loads(&mut self, pattern: &Pattern) {
+        let Head::Op(op) = pattern.head else { return };
+        let ops = &self.scope.program.ops;
+        for (operand, port) in pattern.operands.iter().zip(&ops[op].ports) {
+            let mut uses = Vec::new();
+            for (step, _) in &self.steps {
+                if let DraftStep::Build(user, operands) = step {
+                    let ports = operands.iter().zip(&ops[*user].ports);
+                    uses.extend(ports.filter(|(value, _)| **value == operand.value).map(|(_, port)| port.memory));
+                }
+            }
+            if port.memory && !uses.is_empty() && (pattern.value != 0 || uses != [true]) {
+                self.conditions.push(Condition::NotFolded(operand.value));
+            }
+            self.protect_folded_loads(operand);
+        }
+    }
+
+    /// At the sibling's place only what the sibling's pattern binds is surely computed.
+    pub(super) fn check_available_at_sibling(&self, sibling: usize, span: &Span) -> Result<()> {
+        let shared =
+            |value| self.conditions.iter().any(|&it| matches!(it, Condition::Same(a, b) if a == value && b > sibling));
+        for (step, _) in &self.steps {
+            if let DraftStep::Build(_, operands) = step
+                && operands
+                    .iter()
+                    .any(|&value| value <= sibling && !self.scope.values[value].readable && !shared(value))
+            {
+                fail!(span, "the replacement uses a value that may not be computed yet at the sibling");
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_single_instruction(&self, pattern: &Pattern, span: &Span) -> Result<()> {
+        let built = self.steps.iter().filter(|step| !matches!(step.0, DraftStep::Constant(_))).count();
+        if built != 1 || pattern.operands.iter().any(|operand| matches!(operand.head, Head::Op(_))) {
+            fail!(span, "a finish rule replaces one instruction by one instruction");
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Inline assembly without instructions, which programs use as a barrier to optimisation.
+
+use super::function::{Translator, Values};
+use super::syntax::{Operand, Slice};
+use super::types::Ty;
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::unescape;
+use crate::ir::{Op, Type};
+
+impl Translator<'_> {
+    /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
+    pub fn empty_assembly(
+        &mut self,
+        template: Slice,
+        constraints: Slice,
+        ty: Ty,
+        arguments: &[Operand],
+    ) -> Result<Values> {
+        if !unescape(self.tree.slice(template)).trim_ascii().is_empty() {
+            fail!(template.span(), "inline assembly with instructions is not supported");
+        }
+        let constraints: Vec<_> =
+            self.tree.quoted(constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
+        let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
+        let takers: Vec<_> = (0..constraints.len()).filter(|&index| !is_result(constraints[index])).collect();
+        if takers.len() != arguments.len() {
+            fail!(self.at.span(), "the constraints do not fit the arguments");
+        }
+        let barrier = self.constant(Type::I32, 0);
+        if arguments.is_empty() {
+            self.emit(Op::Opaque, Type::I32, &[barrier]);
+        }
+        let mut inputs = Vec::new();
+        for &argument in arguments {
+            let values = self.values(argument)?;
+            inputs.push(
+                values
+                    .iter()
+                    .map(|&value| self.emit(Op::Opaque, self.function[value].ty, &[value]))
+                    .collect::<Values>(),
+            );
+        }
+        let parts = self.check(self.types().parts(ty, false))?;
+        let mut results = Values::new();
+        for (output, constraint) in constraints.iter().enumerate().filter(|(_, it)| it.starts_with('=')) {
+            let fixes_register = constraint.contains('{');
+            let feeds = |input: &str| {
+                input.parse() == Ok(output) || fixes_register && input == constraint.trim_start_matches(['=', '&'])
+            };
+            let tied = takers.iter().position(|&index| feeds(constraints[index]));
+            let tied = tied
+                .map(|input| self.check(self.types().parts(arguments[input].ty, false)).map(|parts| (input, parts)))
+                .transpose()?;
+            match (tied, takers.iter().position(|&index| index == output)) {
+                // For `"+g"` in memory, the input is the output's own address.
+                (Some((input, _)), Some(place))
+                    if self.tree.slice(arguments[input].at) == self.tree.slice(arguments[place].at) => {}
+                (Some((input, parts)), Some(place)) => {
+                    let address = self.scalar_of(arguments[place], Ty::Pointer)?;
+                    for (&(offset, scalar), &value) in parts.iter().zip(&inputs[input]) {
+                        self.store_scalar(Op::Store, scalar, value, address, offset);
+                    }
+                }
+                (Some((input, from)), None) => {
+                    for (&(_, from), &value) in from.iter().zip(&inputs[input]) {
+                        results.push(match parts.get(results.len()) {
+                            Some(&(_, to)) if to.bits == from.bits => self.reinterpret(value, to.ty),
+                            Some(&(_, to)) if !to.ty.is_float() && !from.ty.is_float() => {
+                                self.resize(value, from, to, false)
+                            }
+                            _ => fail!(self.at.span(), "an output of another size than its input is not supported"),
+                        });
+                    }
+                }
+                (None, None) => results.extend(parts.get(results.len()).map(|(_, scalar)| self.constant(scalar.ty, 0))),
+                (None, Some(_)) => {}
+            }
+        }
+        if results.len() != parts.len() {
+            fail!(self.at.span(), "the constraints do not fit the result");
+        }
+        Ok(results)
+    }
+}
