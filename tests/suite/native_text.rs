@@ -41,3 +41,21 @@ fn a_text_that_is_cut_short_never_panics() {
         }
     }
 }
+
+/// Lowering gives the switch a table, and then finds that its blocks are dead.
+#[test]
+fn a_dead_switch_reads_back() {
+    let text = "
+        define i32 @f(i32 %x) {
+          br i1 true, label %other, label %dead
+        dead:
+          switch i32 %x, label %other [ i32 0, label %a  i32 1, label %b  i32 2, label %c  i32 3, label %d ]
+        a: ret i32 10
+        b: ret i32 20
+        c: ret i32 30
+        d: ret i32 40
+        other: ret i32 0
+        }";
+    let input = Input::new("dead.ll", text);
+    assert_same_lines(&input.after(Stage::Lower).compile_to_text("--emit asm"), &input.compile_to_text("--emit asm"), "lower");
+}
