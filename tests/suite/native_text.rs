@@ -57,5 +57,9 @@ fn a_dead_switch_reads_back() {
         other: ret i32 0
         }";
     let input = Input::new("dead.ll", text);
-    assert_same_lines(&input.after(Stage::Lower).compile_to_text("--emit asm"), &input.compile_to_text("--emit asm"), "lower");
+    assert_same_lines(
+        &input.after(Stage::Lower).compile_to_text("--emit asm"),
+        &input.compile_to_text("--emit asm"),
+        "lower",
+    );
 }
