@@ -312,7 +312,10 @@ impl Run<'_> {
         let bytes: Vec<_> = match effect {
             Effect::Unspecified => return self.junk,
             Effect::Read => {
-                return addresses(first).zip(0..ty.bytes()).map(|(at, index)| u128::from(read(at)) << (8 * index)).sum();
+                return addresses(first)
+                    .zip(0..ty.bytes())
+                    .map(|(at, index)| u128::from(read(at)) << (8 * index))
+                    .sum();
             }
             Effect::Take | Effect::GoTo => return *self.world.exit.insert(first),
             Effect::Write => second.to_le_bytes()[..ty.bytes() as usize].to_vec(),

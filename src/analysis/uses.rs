@@ -32,6 +32,8 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
         }
         function.operands(value).iter().for_each(|&operand| needed.push(operand));
     }
+    function.tables.iter_mut().for_each(|table| table.retain(|&block| cfg.is_reachable(block)));
+    function.labels.iter_mut().for_each(|label| label.block = label.block.filter(|&block| cfg.is_reachable(block)));
     for block in function.blocks.keys() {
         if !cfg.is_reachable(block) {
             function[block] = Default::default();

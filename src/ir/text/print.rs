@@ -1,4 +1,4 @@
-//! Writes a module as `.oir`. Values are numbered in the order of the text, so the output does not show their history.
+//! Writes a module as `.oir`. Values and blocks are numbered in the order of the text, so the output does not show their history.
 
 use std::fmt::{self, Display, Write};
 
@@ -126,6 +126,7 @@ struct Printer<'module> {
     module: &'module Module,
     function: &'module Function,
     numbers: SecondaryMap<Value, u32>,
+    blocks: SecondaryMap<Block, u32>,
 }
 
 impl<'module> Printer<'module> {
@@ -134,7 +135,12 @@ impl<'module> Printer<'module> {
             let results = block.instructions.iter().flat_map(|&instruction| function.results(instruction));
             block.parameters.iter().copied().chain(results.map(|(_, result)| result))
         });
-        Printer { module, function, numbers: defined.zip(0..).collect() }
+        let blocks = function.blocks.keys().filter(|&block| !function[block].instructions.is_empty());
+        Printer { module, function, numbers: defined.zip(0..).collect(), blocks: blocks.zip(0..).collect() }
+    }
+
+    fn block(&self, block: &Block) -> String {
+        format!("b{}", self.blocks[*block])
     }
 
     fn function(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -144,17 +150,22 @@ impl<'module> Printer<'module> {
             writeln!(out, "    {slot} = size({}) align({})", data.size, data.alignment)?;
         }
         for (index, table) in function.tables.iter().enumerate() {
-            writeln!(out, "    &{index} = blocks({})", commas(table))?;
+            writeln!(out, "    &{index} = blocks({})", commas(table.iter().map(|it| self.block(it))))?;
         }
         for (index, label) in function.labels.iter().enumerate() {
             let name = label.symbol.map(|symbol| format!(" name(@{})", SymbolName(self.module, symbol)));
-            writeln!(out, "    ^{index} = blocks({}){}", commas(label.block), name.unwrap_or_default())?;
+            writeln!(
+                out,
+                "    ^{index} = blocks({}){}",
+                commas(label.block.map(|it| self.block(&it))),
+                name.unwrap_or_default()
+            )?;
         }
         for (block, data) in function.blocks.iter().filter(|(_, data)| !data.instructions.is_empty()) {
             let passing = |index| self.passing(function.parameters.get(index).filter(|_| block == Block::ENTRY));
             let parameters =
                 data.parameters.iter().enumerate().map(|(index, &it)| self.definition(it) + &passing(index));
-            writeln!(out, "{block}{}:", parenthesised(parameters))?;
+            writeln!(out, "{}{}:", self.block(&block), parenthesised(parameters))?;
             data.instructions.iter().try_for_each(|&instruction| self.instruction(out, block, instruction))?;
         }
         writeln!(out, "}}")
@@ -191,7 +202,7 @@ impl<'module> Printer<'module> {
         let weight = if edge.weight == 0 { String::new() } else { format!(" weight({})", edge.weight) };
         format!(
             "{}{arguments}{weight}{}{}",
-            edge.target,
+            self.block(&edge.target),
             if cases.is_empty() { "" } else { " case" },
             parenthesised(cases)
         )
