@@ -34,8 +34,9 @@ pub mod allocate;
 
 pub mod emit;
 
+mod aarch64;
 mod x86_64;
 
 mod driver;
 
-pub use driver::{Emit, Error, Level, Options, Output, Source, Stage, Statistics, compile, target_for};
+pub use driver::{Emit, Error, Level, Options, Output, Source, Stage, Statistics, compile, host, target_for};

@@ -5,12 +5,12 @@ use std::io::{self, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::{fmt, fs};
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-use ocellus::{Emit, Options, Source};
+use ocellus::{Emit, Options, Output, Source};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -65,7 +65,7 @@ fn main() -> ExitCode {
                 usage_error("--stop-after writes IR, so it goes only with --emit ir");
             }
             job.compile()
-                .and_then(|bytes| write(&output, &bytes).map_err(fault_in(&output)))
+                .and_then(|compiled| write(&output, &compiled.bytes).map_err(fault_in(&output)))
                 .map(|()| ExitCode::SUCCESS)
         }
         Cli::Run { job, arguments } => {
@@ -90,7 +90,7 @@ fn fault_in<E: fmt::Display>(path: &(impl AsRef<Path> + ?Sized)) -> impl Fn(E) -
 }
 
 impl Job {
-    fn compile(&self) -> Outcome<Vec<u8>> {
+    fn compile(&self) -> Outcome<Output> {
         let bytes = read(&self.input).map_err(fault_in(&self.input))?;
         if bytes.starts_with(b"BC\xc0\xde") {
             return Err(fault_in(&self.input)("this is LLVM bitcode; turn it into text with `llvm-dis`"));
@@ -106,7 +106,7 @@ impl Job {
             }
             None => {}
         }
-        Ok(output.bytes)
+        Ok(output)
     }
 }
 
@@ -133,15 +133,27 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 }
 
 /// Ends as the program does; a signal gives 128 plus its number, as in a shell.
-fn run(object: &[u8], arguments: &[OsString]) -> Outcome<ExitCode> {
+fn run(object: &Output, arguments: &[OsString]) -> Outcome<ExitCode> {
     let folder = tempfile::tempdir().map_err(fault_in(&std::env::temp_dir()))?;
     let (object_path, program) = (folder.path().join("program.o"), folder.path().join("program"));
-    fs::write(&object_path, object).map_err(fault_in(&object_path))?;
-    let linked =
-        Command::new("cc").arg(&object_path).arg("-o").arg(&program).arg("-lm").status().map_err(fault_in("cc"))?;
+    fs::write(&object_path, &object.bytes).map_err(fault_in(&object_path))?;
+    let (is_native, arch) = (Some(object.arch) == ocellus::host(), object.arch.name());
+    let mut linker = Command::new(if is_native { "cc".to_owned() } else { format!("{arch}-linux-gnu-gcc") });
+    let package = if is_native { "gcc".to_owned() } else { format!("gcc-{}-linux-gnu", arch.replace('_', "-")) };
+    let linked = status(linker.arg(&object_path).arg("-o").arg(&program).arg("-lm"), &package)?;
     if !linked.success() {
         return Err("error: the program does not link".into());
     }
-    let status = Command::new(&program).args(arguments).status().map_err(fault_in(&program))?;
+    let mut emulator = Command::new(format!("qemu-{arch}"));
+    emulator.arg("-L").arg(format!("/usr/{arch}-linux-gnu")).arg(&program);
+    let status = status(if is_native { Command::new(&program) } else { emulator }.args(arguments), "qemu-user")?;
     Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8))
+}
+
+/// `package` is the one that has the command on Debian and Ubuntu.
+fn status(command: &mut Command, package: &str) -> Outcome<ExitStatus> {
+    command.status().map_err(|fault| match fault.kind() {
+        io::ErrorKind::NotFound => fault_in(command.get_program())(format!("not found; install the package {package}")),
+        _ => fault_in(command.get_program())(fault),
+    })
 }

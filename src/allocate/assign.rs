@@ -92,8 +92,11 @@ impl Assignment {
             }
         }
         let idle_loops = self.crowding.loops_to_avoid(problem, web);
-        let candidates =
-            if idle_loops.is_empty() { placement.occupancy.allocatable & Register::class_of(ty) } else { 0 };
+        let candidates = if idle_loops.is_empty() {
+            placement.occupancy.allocatable & problem.description.registers_for(ty)
+        } else {
+            0
+        };
         let free = variable
             .ranges
             .iter()

@@ -13,6 +13,8 @@ use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Slot, Traits
 use crate::machine::{Address, Base, Code, Description, Instruction, Operand};
 
 const ALL_BYTES: u32 = 16;
+/// What a call keeps of a callee-saved register.
+const SAVED_BYTES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
@@ -214,12 +216,18 @@ impl Checker<'_> {
         let function = self.function;
         let (operands, passings) = (function.operands(call), function.passings(call));
         if instruction.op != Op::Return && function[operands[0]].op != Op::Symbol {
-            self.read(instruction.operands[1], operands[0], instruction.op == Op::Call)?;
+            self.read(
+                instruction.operands[1],
+                operands[0],
+                instruction.op == Op::Call && self.description.calls_through_memory,
+            )?;
         }
         for (&value, &passing) in operands.iter().rev().zip(passings.iter().rev()) {
             self.read(fixed(passing)?.into(), value, false)?;
         }
         self.clobber(!self.description.callee_saved);
+        let in_registers = self.state.iter_mut().filter(|(place, _)| matches!(place, Place::Register(_)));
+        in_registers.flat_map(|(_, values)| values).for_each(|(_, bytes)| *bytes = SAVED_BYTES.min(*bytes));
         let registers =
             self.description.result_registers(function.results(call).map(|(_, result)| function[result].ty));
         function

@@ -246,7 +246,7 @@ impl Writer<'_> {
 
     fn form(&mut self, value: Value) -> Operand {
         let (function, info) = (self.function, self.function[value].op.info());
-        let mut address = Address::of(Base::None);
+        let mut address = Address { code: info.code, ..Address::of(Base::None) };
         for (port, &operand) in info.ports.iter().zip(function.operands(value)) {
             match (self.operand(operand, port.role), port.name) {
                 (Operand::Condition(code), _) => return Operand::Condition(code ^ info.code),

@@ -269,8 +269,10 @@ impl Steps {
                 callee,
                 if is_tail {
                     Need::Fixed(description.tail_call_register)
-                } else {
+                } else if description.calls_through_memory {
                     Need::RegisterOrStack { late: false }
+                } else {
+                    Need::Register { late: false }
                 },
             )?;
         }

@@ -54,7 +54,7 @@ impl Verifier<'_> {
             Op::Jump => 1..=1,
             Op::Switch => 1..=usize::MAX,
             op if op.has(Traits::VARIADIC) => 0..=0,
-            _ if function.operands(terminator).iter().any(|&it| function[it].ty.bits() == 1) => 2..=2,
+            op if op.has(Traits::BRANCHES) => 2..=2,
             _ => {
                 let is_own =
                     |target| self.cfg.predecessors(target).len() == 1 && function[target].parameters.is_empty();
@@ -161,6 +161,9 @@ impl Verifier<'_> {
             let ty = self.function[value].ty;
             let fits = match passing {
                 Passing::Plain => true,
+                Passing::Run(count) => values[index..]
+                    .get(..usize::from(*count))
+                    .is_some_and(|run| !run.is_empty() && run.iter().all(|&it| self.function[it].ty == ty)),
                 Passing::Register(register) => register.is_float() == ty.is_float(),
                 Passing::Half => {
                     ty == Type::I64 && values.get(index + 1).is_some_and(|&high| self.function[high].ty == ty)

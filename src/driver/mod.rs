@@ -52,7 +52,7 @@ pub struct Options {
     /// How many threads to use [default: all cores]
     #[arg(short = 'j', value_name = "N")]
     pub threads: Option<std::num::NonZeroUsize>,
-    /// The target to compile for [default: the module's, else x86_64]
+    /// The target to compile for [default: the module's, else the host's]
     #[arg(long, value_parser = parse_target)]
     pub target: Option<Arch>,
     /// What to write [default: obj, or ir with --stop-after]
@@ -118,24 +118,34 @@ impl std::error::Error for Error {}
 
 pub struct Output {
     pub bytes: Vec<u8>,
+    pub arch: Arch,
     pub statistics: Statistics,
 }
 
 /// The target of each architecture. This is the only place that names one.
 pub fn target_for(arch: Arch) -> &'static dyn Target {
     match arch {
+        Arch::Aarch64 => &crate::aarch64::Aarch64,
         Arch::X8664 => &crate::x86_64::X8664,
     }
+}
+
+pub fn host() -> Option<Arch> {
+    Arch::named(std::env::consts::ARCH)
 }
 
 /// The output is the same for any number of threads.
 pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
     let start = Instant::now();
-    let input = Input::read(source, options.target.unwrap_or(Arch::X8664)).map_err(|fault| source.error(&fault))?;
+    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664))
+        .map_err(|fault| source.error(&fault))?;
     let reading = start.elapsed();
     let (module, emit) =
         (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
     let whole_module = |message: &dyn fmt::Display| Error(format!("error: {}: {message}", source.path));
+    if let Some(wanted) = options.target.filter(|&wanted| wanted != module.arch) {
+        return Err(whole_module(&format!("this IR was made for {}, not for {}", module.arch.name(), wanted.name())));
+    }
     let last = match (emit, options.stop_after) {
         (Emit::Ir, last) => last.unwrap_or(Stage::Peephole).max(input.after()),
         (_, None) => Stage::Emit,
@@ -164,7 +174,7 @@ pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
     };
     statistics.times[Stage::Import as usize] += reading;
     statistics.times[Stage::Emit as usize] += start.elapsed();
-    Ok(Output { bytes, statistics })
+    Ok(Output { bytes, arch: module.arch, statistics })
 }
 
 type Results = Vec<Result<Compiled, Diagnostic>>;

@@ -57,6 +57,8 @@ bitflags::bitflags! {
         const KEEPS_UPPER_HALF = 1 << 12;
         /// The meaning leaves part of the result open.
         const UNSPECIFIED = 1 << 13;
+        /// A terminator that chooses between two edges.
+        const BRANCHES = 1 << 14;
     }
 }
 
@@ -201,6 +203,7 @@ impl Declaration {
                 (Traits::READS, &[Effect::Read][..]),
                 (Traits::WRITES, &[Effect::Write, Effect::Copy, Effect::Fill]),
                 (Traits::TERMINATOR, &[Effect::Take, Effect::GoTo]),
+                (Traits::BRANCHES, &[Effect::Take]),
                 (Traits::UNSPECIFIED, &[Effect::Unspecified]),
             ] {
                 if draft.contains(&|operation| matches!(operation, Operation::Effect(one) if effects.contains(one))) {

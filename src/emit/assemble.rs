@@ -33,6 +33,7 @@ pub struct Assembled {
 struct Jump {
     instruction: Instruction,
     target: Block,
+    sizes: &'static [(u8, i32)],
     reach: u8,
 }
 
@@ -100,11 +101,11 @@ pub fn assemble(
     let aligns = settings.optimise && !for_size;
     assembler.pieces.iter_mut().for_each(|piece| piece.is_aligned = aligns && is_loop_top[piece.block]);
 
-    let offsets = assembler.settle_jumps(code.blocks.len());
+    let offsets = assembler.settle_jumps(code.blocks.len())?;
     let offset_of = |block: Block| offsets[starts[block.index()].index()];
     let mut assembled = Assembled {
         symbol: function.symbol,
-        alignment: if for_size { 1 } else { target.description().function_alignment },
+        alignment: target.description().function_alignment[usize::from(for_size)],
         code: Bytes::default(),
         literals: code.literals,
         tables: function.tables.iter().map(|table| table.iter().copied().map(offset_of).collect()).collect(),
@@ -159,9 +160,7 @@ impl Assembler<'_> {
                 Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
                 Op::Unreachable => {}
                 Op::Jump => self.jump(data.successors[0].0, next),
-                op if op.has(Traits::TERMINATOR) && instruction.reads_flags() => {
-                    self.branch(*instruction, &data.successors, next)
-                }
+                op if op.has(Traits::BRANCHES) => self.branch(*instruction, &data.successors, next),
                 _ => self.encode(instruction),
             }
         }
@@ -178,7 +177,7 @@ impl Assembler<'_> {
     fn jump(&mut self, target: Block, next: Option<Block>) {
         if Some(target) != next {
             let instruction = self.target.spell_out(&Instruction::new(Op::Jump, Type::Void, Operand::None, &[]));
-            self.jumps.push(Jump { instruction, target, reach: 0 });
+            self.jumps.push(Jump { instruction, target, sizes: self.target.jump_sizes(instruction.op), reach: 0 });
         }
     }
 
@@ -186,23 +185,23 @@ impl Assembler<'_> {
         let (mut taken, mut other) = (successors[0], successors[1]);
         if Some(taken.0) == next || Some(other.0) != next && other.1 > taken.1 {
             (taken, other) = (other, taken);
-            for operand in &mut instruction.operands {
-                if let Operand::Condition(code) = operand {
-                    *code ^= 1;
-                }
-            }
+            instruction.negate();
         }
         if taken.0 != other.0 {
-            self.jumps.push(Jump { instruction, target: taken.0, reach: 0 });
+            self.jumps.push(Jump {
+                instruction,
+                target: taken.0,
+                sizes: self.target.jump_sizes(instruction.op),
+                reach: 0,
+            });
         }
         self.jump(other.0, next);
     }
 
     /// Returns the offset of each block. Jumps only grow, so this ends.
-    fn settle_jumps(&mut self, blocks: usize) -> Vec<u32> {
+    fn settle_jumps(&mut self, blocks: usize) -> Result<Vec<u32>, String> {
         let (mut offsets, alignment) = (vec![0; blocks], self.target.description().loop_alignment);
-        let sizes = [self.target.jump_sizes(false), self.target.jump_sizes(true)];
-        let size = |jump: &Jump| sizes[usize::from(jump.instruction.reads_flags())][usize::from(jump.reach)];
+        let size = |jump: &Jump| jump.sizes[usize::from(jump.reach)];
         let mut jump_ends = Vec::with_capacity(self.jumps.len());
         loop {
             let (mut offset, mut before) = (0u32, Ends::default());
@@ -223,10 +222,13 @@ impl Assembler<'_> {
                 if !(-farthest - 1..=farthest).contains(&distance) {
                     jump.reach += 1;
                     grew = true;
+                    if usize::from(jump.reach) == jump.sizes.len() {
+                        return Err("a function that is too long for its own jumps is not supported".into());
+                    }
                 }
             }
             if !grew {
-                return offsets;
+                return Ok(offsets);
             }
         }
     }
@@ -246,7 +248,7 @@ impl Assembler<'_> {
             let instructions = &self.instructions[before.instructions..ends.instructions];
             out.instructions
                 .extend(instructions.iter().map(|&(start, end, instruction)| (moved(start), moved(end), instruction)));
-            for &Jump { mut instruction, target, reach } in &self.jumps[before.jumps..ends.jumps] {
+            for &Jump { mut instruction, target, reach, .. } in &self.jumps[before.jumps..ends.jumps] {
                 let start = out.code.bytes.len() as u32;
                 instruction.operands[0] =
                     Operand::Jump { distance: offsets[target.index()].wrapping_sub(start) as i32, reach };

@@ -41,6 +41,7 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         saved: code.used_registers & target.description().callee_saved,
         slot_bytes: end as i32,
         alignment: if has_calls || is_dynamic { STACK_ALIGNMENT } else { alignment } as i32,
+        has_calls,
         has_frame_pointer: function.keeps_frame_pointer(),
         is_dynamic,
         may_use_red_zone: !has_calls && !is_dynamic && !function.properties.contains(Properties::NO_RED_ZONE),
@@ -59,6 +60,7 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
                 (address.base, address.offset) = (Base::Register(register), address.offset + offset);
             }
         }
+        code.blocks.values_mut().for_each(|block| target.reach_slots(&mut block.instructions));
     }
     Ok(frame)
 }

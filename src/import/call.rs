@@ -52,6 +52,12 @@ impl Translator<'_> {
     }
 
     fn passing(&self, ty: Ty, attributes: Attributes) -> Result<Passing> {
+        if let Some(&Composite::Array(count @ 2..=8, element)) = self.types().composite(ty)
+            && (self.types().size(element) == Ok(8) || element.bits() == Some(32))
+            && self.types().composite(element).is_none_or(|inner| matches!(inner, Composite::Vector(..)))
+        {
+            return Ok(Passing::Run(count as u8));
+        }
         let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT))
         else {
             return Ok(Passing::Plain);
@@ -74,7 +80,7 @@ impl Translator<'_> {
     }
 
     fn send(&mut self, operand: Operand, attributes: Attributes, words: &mut Words) -> Result<()> {
-        let (values, passing) = (self.values(operand)?, self.passing(operand.ty, attributes)?);
+        let (values, mut passing) = (self.values(operand)?, self.passing(operand.ty, attributes)?);
         let (mut parcels, mut rest) = (SmallVec::new(), &values[..]);
         self.parcels(operand.ty, &mut parcels)?;
         for Parcel { carrier, lane, lanes } in parcels {
@@ -85,7 +91,7 @@ impl Translator<'_> {
             }
             match self.split_words(value)[..] {
                 [low, high] => words.extend([(low, Passing::Half), (high, Passing::Plain)]),
-                _ => words.push((value, passing)),
+                _ => words.push((value, std::mem::replace(&mut passing, Passing::Plain))),
             }
         }
         Ok(())
@@ -105,9 +111,13 @@ impl Translator<'_> {
     }
 
     pub fn receive_parameter(&mut self, parameter: &Parameter) -> Result<Values> {
-        let passing = self.passing(parameter.ty, parameter.attributes)?;
+        let mut passing = self.passing(parameter.ty, parameter.attributes)?;
         self.receive(parameter.ty, |this, ty, is_half| {
-            this.function.parameters.push(if is_half { Passing::Half } else { passing });
+            this.function.parameters.push(if is_half {
+                Passing::Half
+            } else {
+                std::mem::replace(&mut passing, Passing::Plain)
+            });
             this.function.add_parameter(Block::ENTRY, ty)
         })
     }

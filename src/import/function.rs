@@ -82,6 +82,9 @@ impl<'a> Translator<'a> {
         function.properties.set(Properties::VARIADIC, variadic);
         function.properties.set(Properties::FOR_SIZE, flags.contains(Flags::FOR_SIZE));
         function.properties.set(Properties::FRAME_POINTER, flags.contains(Flags::FRAME_POINTER));
+        function
+            .properties
+            .set(Properties::FRAME_POINTER_UNLESS_LEAF, flags.contains(Flags::FRAME_POINTER_UNLESS_LEAF));
         function.properties.set(Properties::NO_RED_ZONE, flags.contains(Flags::NO_RED_ZONE));
         let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
         let (cfg, labels, switch_cases, named, depth) = Default::default();

@@ -221,7 +221,7 @@ impl Iterator for Tokens<'_> {
                     let name = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
                     match support::check(
                         Category::Word,
-                        &[&word[..word.len().min(name.len() + 1)], name],
+                        &[word, &word[..word.len().min(name.len() + 1)], name],
                         self.lexer.span(),
                     ) {
                         Ok(flags) if flags.is_empty() => continue,

@@ -124,17 +124,17 @@ impl Translator<'_> {
         self.emit(Op::Allocate, Type::I64, &[size, alignment])
     }
 
-    fn check_atomic(&self, ty: Ty, flags: Flags) -> Result<()> {
+    /// 0 for a plain access, 1 for a volatile one and 2 for an atomic one.
+    fn strictness(&self, ty: Ty, flags: Flags) -> Result<usize> {
         if flags.contains(Flags::ATOMIC) && !matches!(ty.bits(), Some(8 | 16 | 32 | 64)) {
             fail!(self.at.span(), "an atomic access of other than 1, 2, 4 or 8 bytes is not supported");
         }
-        Ok(())
+        Ok(if flags.contains(Flags::ATOMIC) { 2 } else { flags.contains(Flags::VOLATILE).into() })
     }
 
     #[inline]
     pub fn load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
-        self.check_atomic(ty, flags)?;
-        let op = if flags.intersects(Flags::VOLATILE | Flags::ATOMIC) { Op::LoadVolatile } else { Op::Load };
+        let op = [Op::Load, Op::LoadVolatile, Op::LoadAtomic][self.strictness(ty, flags)?];
         let address = self.scalar_of(address, Ty::Pointer)?;
         if ty.is_compound() {
             let parts = self.check(self.types().parts(ty, true))?;
@@ -161,8 +161,7 @@ impl Translator<'_> {
 
     #[inline]
     pub fn store(&mut self, value: Operand, address: Operand, flags: Flags) -> Result<()> {
-        self.check_atomic(value.ty, flags)?;
-        let op = if flags.intersects(Flags::VOLATILE | Flags::ATOMIC) { Op::StoreVolatile } else { Op::Store };
+        let op = [Op::Store, Op::StoreVolatile, Op::StoreAtomic][self.strictness(value.ty, flags)?];
         let (values, address) = (self.values(value)?, self.scalar_of(address, Ty::Pointer)?);
         for (&(offset, scalar), value) in self.check(self.types().parts(value.ty, true))?.iter().zip(values) {
             self.store_scalar(op, scalar, value, address, offset);

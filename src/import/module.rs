@@ -195,7 +195,10 @@ fn target(tree: &Tree) -> Result<Option<Arch>> {
     let arch =
         text.split('-').next().and_then(Arch::named).filter(|_| text.contains("-linux") && !text.ends_with("32"));
     if arch.is_none() {
-        fail!(triple.span(), "the target `{text}` is not supported; make the IR with `--target=x86_64-linux-gnu`");
+        fail!(
+            triple.span(),
+            "the target `{text}` is not supported; make the IR with `--target=x86_64-linux-gnu` or `aarch64-linux-gnu`"
+        );
     }
     Ok(arch)
 }

@@ -38,13 +38,14 @@ bitflags::bitflags! {
         const HIDDEN = 1 << 24;
         const PROTECTED = 1 << 25;
         const DSO_LOCAL = 1 << 26;
+        const FRAME_POINTER_UNLESS_LEAF = 1 << 27;
     }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Category {
     /// An attribute, a calling convention, a linkage, a flag or an instruction that we lack. `word(` is the form
-    /// with arguments, where that is treated differently.
+    /// with any arguments, where that is treated differently.
     Word,
     /// `"key"="value"`, listed as `key=value` or, for any value, as `key`.
     StringAttribute,
@@ -83,7 +84,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::ATOMIC), "atomic, unordered, monotonic, acquire, release, acq_rel"),
     (Word, Honoured(Flags::SEQUENTIAL), "seq_cst"),
     (Word, Harmless, "inbounds, nusw, inrange, samesign, syncscope, fast, nnan, ninf, nsz, arcp, contract, afn, reassoc"),
-    (Word, Harmless, "sideeffect, alignstack, inteldialect"),
+    (Word, Harmless, "sideeffect, alignstack, alignstack(8), inteldialect"),
     (Word, Refused("instruction"), "atomicrmw, cmpxchg, va_arg, invoke, landingpad, resume, callbr, catchswitch, catchpad, \
         catchret, cleanuppad, cleanupret, addrspacecast, musttail, ptrauth, no_cfi, dso_local_equivalent, uselistorder, uselistorder_bb"),
     (Word, Refused("type"), "token, x86_amx, x86_mmx, ppc_fp128, vscale, addrspace"),
@@ -131,8 +132,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Refused("attribute"), "alignstack(, ssp, sspstrong, sspreq, safestack, shadowcallstack, speculative_load_hardening, naked, \
         strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, presplitcoroutine, sanitize_address, sanitize_memory, \
         sanitize_thread, sanitize_hwaddress"),
-    (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, frame-pointer=reserved, \
-        frame-pointer=non-leaf-no-reserve"),
+    (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, frame-pointer=reserved"),
+    (StringAttribute, Honoured(Flags::FRAME_POINTER_UNLESS_LEAF), "frame-pointer=non-leaf-no-reserve"),
     (StringAttribute, Honoured(Flags::NO_TAIL_CALLS), "disable-tail-calls=true"),
     (StringAttribute, Harmless, "frame-pointer=none, disable-tail-calls=false, use-soft-float=false, target-cpu, tune-cpu, \
         min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, no-infs-fp-math, \
@@ -144,14 +145,16 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         instrument-function-entry-inlined, instrument-function-exit-inlined, dontcall-error"),
 
     // A feature that only allows more instructions is harmless, since the code keeps to the baseline.
-    (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87"),
+    (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87, +v8a, +fp-armv8, +neon"),
+    (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, ras"),
     (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, lzcnt, \
         popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, movdir*, movrs, \
         rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, cldemote, invpcid, \
         mwaitx, pku, sgx, shstk, rtm, lwp, kl, widekl, wbnoinvd, waitpkg, serialize, tsxldtrk, uintr, hreset, enqcmd, \
         pconfig, ptwrite, raoint, cmpccxadd, usermsr, evex512, egpr, push2pop2, ppx, ndd, ccmp, cf, nf, zu, 3dnow*, \
         -mmx, -x87"),
-    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
+    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, \
+        +reserve-x*, +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
 
     (OperandBundle, Harmless, "align, nonnull, dereferenceable, dereferenceable_or_null, noundef, separate_storage, cold, ignore"),
     (OperandBundle, Refused("operand bundle"), "deopt, funclet, gc-transition, gc-live, kcfi, ptrauth, cfguardtarget, preallocated"),
@@ -159,7 +162,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (ModuleFlag, ALWAYS, "PIC Level, PIE Level, uwtable, Code Model=1, direct-access-external-data"),
     (ModuleFlag, Harmless, "wchar_size, frame-pointer, Dwarf Version, Debug Info Version, debug-info-assignment-tracking, \
         RtLibUseGOT, SemanticInterposition, ThinLTO, EnableSplitLTOUnit, UnifiedLTO, CG Profile, ProfileSummary, \
-        Large Data Threshold, cf-protection-branch=0, cf-protection-return=0"),
+        Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, branch-target-enforcement=0, \
+        sign-return-address=0, sign-return-address-all=0, sign-return-address-with-bkey=0"),
     (ModuleFlag, Refused("module flag"), "Code Model, cf-protection-branch, cf-protection-return, override-stack-alignment, \
         kcfi, stack-protector-guard, function_return_thunk_extern, indirect_branch_cs_prefix"),
 ];
@@ -184,5 +188,5 @@ pub fn check(category: Category, spellings: &[&str], span: Span) -> Result<Flags
         Some(Refused(what)) => what,
         None => ["word", "attribute", "target feature", "operand bundle", "module flag"][category as usize],
     };
-    fail!(span, "the {what} `{}` is not supported", spellings[0].trim_end_matches(['=', '(']))
+    fail!(span, "the {what} `{}` is not supported", spellings[0].trim_end_matches('='))
 }

@@ -36,7 +36,7 @@ mod generated {
 #[inline(never)]
 pub fn fold(op: Op, ty: Type, operands: impl Iterator<Item = (Type, u64)>) -> Option<u64> {
     // The wrappers of selection have the meaning of their operand, but must reach their rules.
-    let is_wrapper = matches!(op, Op::Address | Op::Condition | Op::InRegister | Op::Callee);
+    let is_wrapper = ty.carrier() != ty || matches!(op, Op::InRegister | Op::Callee);
     if op.info().kind != Kind::Generic || op.has_effect() || is_wrapper || ty.bits() > 64 {
         return None;
     }

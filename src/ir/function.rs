@@ -141,6 +141,8 @@ pub enum Passing {
     Plain,
     /// The low half of an i128; the next value is the high half.
     Half,
+    /// The first of this many elements of an array.
+    Run(u8),
     /// The address of memory of which the callee gets its own copy.
     Copy {
         size: u32,
@@ -177,6 +179,8 @@ bitflags::bitflags! {
         const CALLS_SETJMP = 1 << 4;
         /// Moves the stack pointer in its body.
         const DYNAMIC_STACK = 1 << 5;
+        /// Lowering makes this `FRAME_POINTER` at the first call.
+        const FRAME_POINTER_UNLESS_LEAF = 1 << 6;
     }
 }
 

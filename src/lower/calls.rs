@@ -117,24 +117,38 @@ impl Lowering<'_> {
         while let Some(&value) = values.get(places.len()) {
             let ty = self.function[value].ty;
             let class = usize::from(ty.is_float());
+            let (registers, together) = (self.description.arguments[class], self.description.keeps_runs_together);
             // The number of values, and their size and alignment if they go on the stack.
             let (count, size, alignment) = match passings[places.len()] {
                 Passing::Register(register) => {
                     places.push(Place::Register(register));
                     continue;
                 }
-                Passing::Half => (2, 2 * WORD, 2 * WORD),
+                Passing::Result if let Some(register) = self.description.result_address_register => {
+                    places.push(Place::Register(register));
+                    continue;
+                }
+                Passing::Half => {
+                    usage.registers[class] += usage.registers[class] & usize::from(together);
+                    (2, 2 * WORD, 2 * WORD)
+                }
+                Passing::Run(count) if together => (count.into(), u64::from(count) * u64::from(ty.bytes()), WORD),
                 Passing::Copy { size, alignment } => (0, size.into(), alignment.into()),
-                Passing::Plain | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
+                Passing::Plain | Passing::Run(_) | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
             };
-            match self.description.arguments[class].get(usage.registers[class]..usage.registers[class] + count) {
+            match registers.get(usage.registers[class]..usage.registers[class] + count) {
                 Some(registers) if count > 0 => {
                     places.extend(registers.iter().copied().map(Place::Register));
                     usage.registers[class] += count;
                 }
                 _ => {
                     let start = usage.stack.next_multiple_of(alignment);
-                    places.extend((0..count.max(1) as u64).map(|word| Place::Stack(start + word * WORD)));
+                    places.extend(
+                        (0..count.max(1) as u64).map(|index| Place::Stack(start + index * u64::from(ty.bytes()))),
+                    );
+                    if together && count > 0 {
+                        usage.registers[class] = registers.len();
+                    }
                     usage.stack = (start + size).next_multiple_of(WORD);
                 }
             }
@@ -160,7 +174,7 @@ impl Lowering<'_> {
                     self.function.alias(parameter, value);
                 }
             }
-            if passing == Passing::Result && self.description.returns_result_address {
+            if passing == Passing::Result && self.description.result_address_register.is_none() {
                 self.result_address = Some(self.function.resolve(parameter));
             }
         }
@@ -263,6 +277,11 @@ impl Lowering<'_> {
         {
             kept.push(self.function.constant(Type::I32, usage.registers[1] as u64));
             registers.push(Passing::Register(register));
+        }
+        if self.function[call].op == Op::Call
+            && self.function.properties.contains(Properties::FRAME_POINTER_UNLESS_LEAF)
+        {
+            self.function.properties |= Properties::FRAME_POINTER;
         }
         self.function[call].marks -= Marks::VARIADIC | Marks::TAIL;
         let outgoing = &mut self.function.slots[Slot::OUTGOING].size;

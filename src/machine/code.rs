@@ -58,6 +58,21 @@ impl Instruction {
         self.operands.iter().any(|operand| matches!(operand, Operand::Condition(_)))
     }
 
+    /// The distance and the reach that a jump has been given.
+    pub fn jump(&self) -> (i32, u8) {
+        let Operand::Jump { distance, reach } = self.operands[0] else { unreachable!("a jump is given its distance") };
+        (distance, reach)
+    }
+
+    /// Makes a branch take its other edge. Its last operand is its sense: a condition, or an `i1` immediate.
+    pub fn negate(&mut self) {
+        match &mut self.operands[self.op.info().arity] {
+            Operand::Condition(code) => *code ^= 1,
+            Operand::Immediate(sense) => *sense = !*sense,
+            other => unreachable!("{other:?} is not the sense of a branch"),
+        }
+    }
+
     /// Whether both do the same, wherever they came from.
     pub fn is_like(&self, other: &Instruction) -> bool {
         (self.op, self.ty) == (other.op, other.ty) && self.operands == other.operands
@@ -80,6 +95,23 @@ pub enum Operand {
     },
 }
 
+impl Operand {
+    /// What an encoding holds of a register, an immediate or a condition.
+    #[inline]
+    pub fn number(self) -> i64 {
+        match self {
+            Operand::Register(register) => register.number().into(),
+            Operand::Immediate(number) => number,
+            Operand::Condition(code) => code.into(),
+            other => unreachable!("{other:?} is not a number"),
+        }
+    }
+}
+
+pub fn signed_hex(number: i64) -> String {
+    format!("{}{:#x}", if number < 0 { "-" } else { "" }, number.unsigned_abs())
+}
+
 impl From<Register> for Operand {
     fn from(register: Register) -> Operand {
         Operand::Register(register)
@@ -98,12 +130,14 @@ pub struct Address {
     pub base: Base,
     pub index: Option<Register>,
     pub shift: u8,
+    /// The `code` of the form.
+    pub code: u8,
     pub offset: i32,
 }
 
 impl Address {
     pub const fn of(base: Base) -> Address {
-        Address { base, index: None, shift: 0, offset: 0 }
+        Address { base, index: None, shift: 0, code: 0, offset: 0 }
     }
 }
 

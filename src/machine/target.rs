@@ -1,10 +1,12 @@
 //! The interface of a target: the part of it that `rules/` cannot say.
 
+use std::ops::Range;
+
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf::RelocationType;
 
 use super::{Base, Instruction, Operand};
-use crate::ir::{Arch, Function, Register, Slot, Type, Value};
+use crate::ir::{Arch, Block, Function, Op, Passing, Register, Slot, SlotData, Type, Value};
 
 pub trait Target: Sync {
     fn description(&self) -> &'static Description;
@@ -17,6 +19,8 @@ pub trait Target: Sync {
     fn shape_frame(&self, frame: &mut Frame);
     /// The register and offset of a slot that lies `position` bytes into its area.
     fn locate_slot(&self, frame: &Frame, slot: Slot, position: i32) -> (Register, i32);
+    /// Rewrites the instructions that cannot hold the offset of their slot.
+    fn reach_slots(&self, _instructions: &mut Vec<Instruction>) {}
     fn prologue(&self, frame: &Frame, out: &mut Vec<Emitted>);
     /// Leaves the frame and ends with `exit`, a `return` or a `tail_call`.
     fn epilogue(&self, frame: &Frame, exit: &Instruction, out: &mut Vec<Emitted>);
@@ -25,7 +29,7 @@ pub trait Target: Sync {
 
     fn encode(&self, instruction: &Instruction, out: &mut Bytes);
     /// The size of a jump at each reach, shortest first, with the farthest that it goes from its own end.
-    fn jump_sizes(&self, conditional: bool) -> &'static [(u8, i32)];
+    fn jump_sizes(&self, op: Op) -> &'static [(u8, i32)];
     fn pad(&self, length: usize, out: &mut Vec<u8>);
     /// Fills in a relocation whose target is `distance` bytes from the field, if its kind allows.
     fn resolve(&self, kind: RelocationType, field: &mut [u8], distance: i64) -> bool;
@@ -47,10 +51,15 @@ pub struct Description {
     pub tail_call_register: Register,
     /// Tells a variadic callee how many float registers hold arguments.
     pub float_count_register: Option<Register>,
-    /// Whether a function gives back the address at which it put its result.
-    pub returns_result_address: bool,
+    /// Holds the address at which a function puts its result. Without one, that is an argument and is returned too.
+    pub result_address_register: Option<Register>,
+    /// Whether an array goes in registers only as a whole, an i128 starts at an even one, and the first of them that
+    /// does not fit sends all later arguments of its class to the stack.
+    pub keeps_runs_together: bool,
+    pub calls_through_memory: bool,
     pub va_list_size: u64,
-    pub function_alignment: u64,
+    /// For speed, then for size.
+    pub function_alignment: [u64; 2],
     pub loop_alignment: u32,
     pub machine: object::Architecture,
     /// For data: an absolute address, a 32-bit distance and a 64-bit distance.
@@ -58,6 +67,31 @@ pub struct Description {
 }
 
 impl Description {
+    /// The registers that can hold a value of this type for long. Calls keep only eight bytes of a callee-saved one.
+    pub fn registers_for(&self, ty: Type) -> u64 {
+        Register::class_of(ty) & if ty.bytes() > 8 { !self.callee_saved } else { u64::MAX }
+    }
+
+    /// Makes a slot with a word for each integer argument register and then sixteen bytes for each float one, and stores
+    /// those that named arguments leave. Gives its address, and for each class the offsets that were stored.
+    pub fn save_unnamed_registers(&self, function: &mut Function, named: ArgumentUsage) -> (Value, [Range<i64>; 2]) {
+        let words = 8 * self.arguments[0].len() as i64;
+        let size = words as u64 + 16 * self.arguments[1].len() as u64;
+        let area = function.slots.push(SlotData { size, alignment: 16 });
+        let area = function.slot_address(area);
+        let save = |(class, ty, start): (usize, Type, i64)| {
+            let offset = |index: usize| start + index as i64 * i64::from(ty.bytes());
+            for (index, &register) in self.arguments[class].iter().enumerate().skip(named.registers[class]) {
+                function.parameters.push(Passing::Register(register));
+                let value = function.add_parameter(Block::ENTRY, ty);
+                let address = function.offset(Block::ENTRY, area, offset(index));
+                function.append(Block::ENTRY, Op::Store, Type::Void, &[value, address]);
+            }
+            offset(named.registers[class])..offset(self.arguments[class].len())
+        };
+        (area, [(0, Type::I64, 0), (1, Type::V128, words)].map(save))
+    }
+
     /// The registers in which values of these types are returned; `None` for one too many.
     pub fn result_registers(&self, types: impl Iterator<Item = Type>) -> impl Iterator<Item = Option<Register>> {
         let mut unused = self.results.map(|class| class.iter().copied());
@@ -79,6 +113,7 @@ pub struct Frame {
     /// The bytes of all slots, the outgoing arguments first, and the alignment that they need.
     pub slot_bytes: i32,
     pub alignment: i32,
+    pub has_calls: bool,
     pub has_frame_pointer: bool,
     pub is_dynamic: bool,
     pub may_use_red_zone: bool,

@@ -47,12 +47,7 @@ pub fn pad(mut length: usize, out: &mut Vec<u8>) {
 /// A register's number, an opcode's extension, or an immediate.
 #[inline]
 fn number(operand: impl Into<Operand>) -> i64 {
-    match operand.into() {
-        Operand::Register(register) => register.number().into(),
-        Operand::Immediate(number) => number,
-        Operand::Condition(code) => code.into(),
-        other => unreachable!("{other:?} is not a number"),
-    }
+    operand.into().number()
 }
 
 fn fits_byte(number: i64) -> bool {
@@ -196,9 +191,7 @@ impl Encoder<'_> {
     }
 
     fn jump_by(&mut self, short: u32, long: u32) {
-        let Operand::Jump { distance, reach } = self.instruction.operands[0] else {
-            unreachable!("a jump is given its distance")
-        };
+        let (distance, reach) = self.instruction.jump();
         let (start, size) = (self.out.bytes.len(), if reach == 0 { 1 } else { 4 });
         self.plain(if reach == 0 { short } else { long });
         self.little_endian(i64::from(distance) - (self.out.bytes.len() - start + size) as i64, size);

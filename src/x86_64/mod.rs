@@ -72,8 +72,8 @@ impl Target for X8664 {
         encode::encode(instruction, out);
     }
 
-    fn jump_sizes(&self, conditional: bool) -> &'static [(u8, i32)] {
-        if conditional { &[(2, 127), (6, i32::MAX)] } else { &[(2, 127), (5, i32::MAX)] }
+    fn jump_sizes(&self, op: Op) -> &'static [(u8, i32)] {
+        if op == Op::X64Jcc { &[(2, 127), (6, i32::MAX)] } else { &[(2, 127), (5, i32::MAX)] }
     }
 
     fn pad(&self, length: usize, out: &mut Vec<u8>) {

@@ -1,7 +1,7 @@
 //! Operands in AT&T syntax, as llvm-objdump spells them.
 
 use crate::ir::{Arch, Register, Type};
-use crate::machine::{Address, Base, Operand};
+use crate::machine::{Address, Base, Operand, signed_hex};
 
 const CONDITIONS: [&str; 16] = ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
@@ -10,8 +10,8 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
     match (operand, style) {
         (_, "size") => suffix(ty).to_owned(),
         (Operand::Register(number), _) => register(number, ty),
-        (Operand::Immediate(number), "offset") => signed(number),
-        (Operand::Immediate(number), _) => format!("${}", signed(ty.signed(number as u128) as i64)),
+        (Operand::Immediate(number), "offset") => signed_hex(number),
+        (Operand::Immediate(number), _) => format!("${}", signed_hex(ty.signed(number as u128) as i64)),
         (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
         (Operand::Memory(address), "name") => name(address.base),
         (Operand::Memory(address), "got") => format!("{}@GOTPCREL(%rip)", name(address.base)),
@@ -32,10 +32,6 @@ fn suffix(ty: Type) -> &'static str {
     }
 }
 
-fn signed(number: i64) -> String {
-    format!("{}{:#x}", if number < 0 { "-" } else { "" }, number.unsigned_abs())
-}
-
 fn register(register: Register, ty: Type) -> String {
     let full = Arch::X8664.register_name(register);
     let stem = &full[1..];
@@ -51,7 +47,7 @@ fn register(register: Register, ty: Type) -> String {
 }
 
 fn memory(address: Address, name: &dyn Fn(Base) -> String) -> String {
-    let offset = if address.offset == 0 { String::new() } else { signed(address.offset.into()) };
+    let offset = if address.offset == 0 { String::new() } else { signed_hex(address.offset.into()) };
     let scale = if address.shift == 0 { String::new() } else { format!(",{}", 1 << address.shift) };
     let index = address.index.map(|index| format!(",{}{scale}", register(index, Type::I64))).unwrap_or_default();
     match address.base {

@@ -5,7 +5,6 @@ use crate::allocate::placement::{Placement, Problem, Site};
 use crate::allocate::steps::{Need, Operand};
 use crate::allocate::{Range, gap, reading};
 use crate::analysis::Loop;
-use crate::ir::Register;
 
 /// An operand that can be read from the stack costs this much of a load.
 const FOLDED_COST: f32 = 0.6;
@@ -13,7 +12,7 @@ const FOLDED_COST: f32 = 0.6;
 impl Splitter {
     pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32, idle_loops: &[Loop]) {
         let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
-        let class = placement.occupancy.allocatable & Register::class_of(variable.ty);
+        let class = placement.occupancy.allocatable & problem.description.registers_for(variable.ty);
         self.nodes.clear();
         self.links.clear();
         self.operand_nodes.clear();

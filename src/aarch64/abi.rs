@@ -1,0 +1,46 @@
+//! The AAPCS64 calling convention, as Linux uses it.
+
+use object::elf;
+
+use super::registers::*;
+use crate::ir::{Arch, Block, Function, Register, Slot, Type, Value};
+use crate::machine::{ArgumentUsage, Description};
+
+pub static DESCRIPTION: Description = Description {
+    arch: Arch::Aarch64,
+    // x16 is kept for addresses that do not fit their instruction, and x30 for the return address.
+    allocation_order: &[
+        X8, X9, X10, X11, X12, X13, X14, X15, X17, X18, X0, X1, X2, X3, X4, X5, X6, X7, X19, X20, X21, X22, X23, X24,
+        X25, X26, X27, X28, X29, V0, V1, V2, V3, V4, V5, V6, V7, V16, V17, V18, V19, V20, V21, V22, V23, V24, V25, V26,
+        V27, V28, V29, V30, V31, V8, V9, V10, V11, V12, V13, V14, V15,
+    ],
+    callee_saved: Register::set(&[
+        X19, X20, X21, X22, X23, X24, X25, X26, X27, X28, X29, V8, V9, V10, V11, V12, V13, V14, V15,
+    ]),
+    frame_pointer: X29,
+    arguments: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],
+    results: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],
+    tail_call_register: X17,
+    float_count_register: None,
+    result_address_register: Some(X8),
+    keeps_runs_together: true,
+    calls_through_memory: false,
+    va_list_size: 32,
+    function_alignment: [16, 4],
+    loop_alignment: 4,
+    machine: object::Architecture::Aarch64,
+    data_relocations: [elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
+};
+
+/// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float registers,
+/// and how far before each end the next one is.
+pub fn start_variadic(function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
+    let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
+    let incoming = function.slot_address(Slot::INCOMING);
+    let mut fields = vec![(0, function.offset(Block::ENTRY, incoming, named.stack as i64))];
+    for (class, range) in (0..).zip(unnamed) {
+        fields.push((8 + 8 * class, function.offset(Block::ENTRY, area, range.end)));
+        fields.push((24 + 4 * class, function.constant(Type::I32, (range.start - range.end) as u64)));
+    }
+    fields
+}

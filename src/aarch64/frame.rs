@@ -1,0 +1,126 @@
+//! The frame. From the top: incoming arguments, saved registers with x29 and x30 lowest, slots, outgoing arguments.
+
+use gimli::write::CallFrameInstruction as Unwind;
+
+use super::encode::{fits_access, fits_sum};
+use super::registers::{SP, V31, X16, X29, X30};
+use super::{Aarch64, POST_INDEX, PRE_INDEX};
+use crate::ir::{Op, Register, Slot, Type};
+use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand, Target};
+
+const PAIR: i32 = 16;
+/// The code of an index register that is taken whole.
+const WHOLE_INDEX: u8 = 3;
+
+/// The saved registers, lowest first. An odd one out is paired with a register that nothing needs.
+fn pairs(frame: &Frame) -> Vec<[Register; 2]> {
+    let record = if frame.has_frame_pointer { &[X29, X30][..] } else { &[X30][..usize::from(frame.has_calls)] };
+    let integers = record.iter().copied().chain(Register::members(frame.saved & Register::class_of(Type::I64)));
+    let floats = Register::members(frame.saved & Register::class_of(Type::F64));
+    let paired = |(class, filler): (Vec<Register>, Register)| {
+        class.chunks(2).map(|pair| [pair[0], pair.get(1).copied().unwrap_or(filler)]).collect::<Vec<_>>()
+    };
+    [(integers.collect(), X16), (floats.collect(), V31)].into_iter().flat_map(paired).collect()
+}
+
+fn head(frame: &Frame) -> i32 {
+    PAIR * pairs(frame).len() as i32
+}
+
+pub fn shape(frame: &mut Frame) {
+    frame.adjustment = (frame.slot_bytes as u32).next_multiple_of(PAIR as u32) as i32;
+}
+
+pub fn locate_slot(frame: &Frame, slot: Slot, position: i32) -> (Register, i32) {
+    let offset = position + if slot == Slot::INCOMING { frame.adjustment + head(frame) } else { 0 };
+    if frame.is_dynamic && slot != Slot::OUTGOING { (X29, offset - frame.adjustment) } else { (SP, offset) }
+}
+
+/// Puts each offset that does not fit its instruction into x16.
+pub fn reach_slots(instructions: &mut Vec<Instruction>) {
+    let far_operand = |instruction: &Instruction| {
+        let fits = |offset: i32| match Aarch64.spell_out(instruction).op {
+            Op::A64Lea => fits_sum(offset.unsigned_abs()),
+            access => fits_access(offset, access.info().code),
+        };
+        instruction.operands.iter().position(|it| matches!(it, Operand::Memory(address) if !fits(address.offset)))
+    };
+    if instructions.iter().all(|instruction| far_operand(instruction).is_none()) {
+        return;
+    }
+    for mut instruction in std::mem::take(instructions) {
+        if let Some(Operand::Memory(address)) = far_operand(&instruction).map(|index| &mut instruction.operands[index])
+        {
+            let offset = i64::from(address.offset);
+            let (op, low) = if offset < 0 { (Op::A64Movn, offset | !0xffff) } else { (Op::A64Movz, offset & 0xffff) };
+            instructions.push(Instruction::new(op, Type::I64, X16.into(), &[low.into()]));
+            if low != offset {
+                let operands = [X16.into(), (offset >> 16 & 0xffff).into(), 16.into()];
+                instructions.push(Instruction::new(Op::A64Movk, Type::I64, X16.into(), &operands));
+            }
+            *address = Address { index: Some(X16), code: WHOLE_INDEX, ..Address::of(address.base) };
+        }
+        instructions.push(instruction);
+    }
+}
+
+fn dwarf(register: Register) -> gimli::Register {
+    gimli::Register(u16::from(register.number()) + if register.is_float() { 64 } else { 0 })
+}
+
+/// The first pair also moves the stack pointer over all of them.
+fn transfer(ops: [Op; 2], pair: [Register; 2], index: usize, first: (i32, u8)) -> Emitted {
+    let (offset, code) = if index == 0 { first } else { (PAIR * index as i32, 0) };
+    let address = Operand::Memory(Address { offset, code, ..Address::of(Base::Register(SP)) });
+    let operands = [pair[0].into(), pair[1].into(), address];
+    Emitted::Instruction(Instruction::new(ops[usize::from(pair[0].is_float())], Type::Void, Operand::None, &operands))
+}
+
+fn add(to: Register, from: Register, offset: i32) -> Emitted {
+    let address = Operand::Memory(Address { offset, ..Address::of(Base::Register(from)) });
+    Emitted::Instruction(Instruction::new(Op::A64Lea, Type::Void, to.into(), &[address]))
+}
+
+/// Moves the stack pointer from one depth to another, in steps that fit an immediate.
+fn descend(frame: &Frame, mut depth: i32, goal: i32, out: &mut Vec<Emitted>) {
+    while depth != goal {
+        let distance = (goal - depth).abs();
+        let step = (goal - depth).signum() * if distance < 0x1000 { distance } else { distance.min(0xfff000) & !0xfff };
+        depth += step;
+        out.push(add(SP, SP, -step));
+        out.extend((!frame.has_frame_pointer).then_some(Emitted::Unwind(Unwind::CfaOffset(depth))));
+    }
+}
+
+pub fn prologue(frame: &Frame, out: &mut Vec<Emitted>) {
+    let head = head(frame);
+    for (index, pair) in pairs(frame).into_iter().enumerate() {
+        out.push(transfer([Op::A64StpI64, Op::A64StpF64], pair, index, (-head, PRE_INDEX)));
+        out.extend((index == 0).then_some(Emitted::Unwind(Unwind::CfaOffset(head))));
+        let saved = pair.into_iter().zip([0, 8]).filter(|(register, _)| ![X16, V31].contains(register));
+        out.extend(
+            saved.map(|(it, half)| Emitted::Unwind(Unwind::Offset(dwarf(it), PAIR * index as i32 + half - head))),
+        );
+    }
+    if frame.has_frame_pointer {
+        out.extend([add(X29, SP, 0), Emitted::Unwind(Unwind::CfaRegister(dwarf(X29)))]);
+    }
+    descend(frame, head, head + frame.adjustment, out);
+}
+
+pub fn epilogue(frame: &Frame, out: &mut Vec<Emitted>) {
+    let (head, pairs) = (head(frame), pairs(frame));
+    if frame.is_dynamic {
+        out.push(add(SP, X29, 0));
+    } else {
+        descend(frame, head + frame.adjustment, head, out);
+    }
+    for (index, &pair) in pairs.iter().enumerate().rev() {
+        out.push(transfer([Op::A64LdpI64, Op::A64LdpF64], pair, index, (head, POST_INDEX)));
+    }
+    if !pairs.is_empty() {
+        // There is no red zone, so a signal may now overwrite the saved copies.
+        out.push(Emitted::Unwind(Unwind::Cfa(dwarf(SP), 0)));
+        out.extend(pairs.into_iter().flatten().map(|register| Emitted::Unwind(Unwind::Restore(dwarf(register)))));
+    }
+}
