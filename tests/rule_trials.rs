@@ -190,7 +190,7 @@ impl Trial<'_> {
         let roots = [(0, rule.replacement)]
             .into_iter()
             .chain(rule.sibling.as_ref().map(|it| it.value).zip(rule.sibling_replacement));
-        for (matched, built) in roots {
+        for (matched, built) in roots.filter(|&(matched, _)| self.types[matched] != Type::Void) {
             let (expected, found) = (side.results[matched][0], side.results[built][0]);
             let open = others.iter().fold(0, |open, other| open | (other.results[matched][0] ^ expected));
             let is_nan = |bits: u128| match self.types[matched] {
@@ -310,6 +310,7 @@ impl Run<'_> {
         let initial = |address: u64| (mix(address ^ self.trial.luck) & mix(!address ^ self.trial.luck)) as u8;
         let read = |address| self.world.written.get(&address).copied().unwrap_or(initial(address));
         let bytes: Vec<_> = match effect {
+            Effect::After => return second,
             Effect::Unspecified => return self.junk,
             Effect::Read => {
                 return addresses(first)

@@ -71,7 +71,7 @@ impl Encoder<'_> {
     fn conditional(
         &mut self,
         opcode: u32,
-        d: Operand,
+        d: impl Into<Operand>,
         n: impl Into<Operand>,
         m: impl Into<Operand>,
         test: Operand,
@@ -154,15 +154,28 @@ impl Encoder<'_> {
         self.word(mode | base << 5 | field(t));
     }
 
-    fn pair(&mut self, opcode: u32, first: Operand, second: Operand, at: Operand) {
-        let (address, base) = based(at);
+    fn indexed(&mut self, opcode: u32, t: Operand, base: Operand, step: Operand) {
+        self.word(opcode | (field(step) & 0x1ff) << 12 | field(base) << 5 | field(t));
+    }
+
+    fn pair(&mut self, opcode: u32, first: impl Into<Operand>, second: impl Into<Operand>, at: Operand) {
+        let ((address, base), size) = (based(at), self.instruction.op.info().code);
+        assert!(
+            is_scaled(address.offset.abs(), size) && (-64..64).contains(&(address.offset >> size)),
+            "{address:?} does not fit"
+        );
         let mode = match address.code {
             POST_INDEX => 1,
             PRE_INDEX => 3,
             _ => 2,
         };
         self.word(
-            opcode | mode << 23 | words(address.offset / 2, 7) << 15 | field(second) << 10 | base << 5 | field(first),
+            opcode
+                | mode << 23
+                | words(address.offset << 2 >> size, 7) << 15
+                | field(second) << 10
+                | base << 5
+                | field(first),
         );
     }
 

@@ -116,7 +116,7 @@ pub fn epilogue(frame: &Frame, out: &mut Vec<Emitted>) {
         descend(frame, head + frame.adjustment, head, out);
     }
     for (index, &pair) in pairs.iter().enumerate().rev() {
-        out.push(transfer([Op::A64LdpI64, Op::A64LdpF64], pair, index, (head, POST_INDEX)));
+        out.push(transfer([Op::A64RestoreI64, Op::A64RestoreF64], pair, index, (head, POST_INDEX)));
     }
     if !pairs.is_empty() {
         // There is no red zone, so a signal may now overwrite the saved copies.

@@ -10,7 +10,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Slot, Traits, Type, Value};
-use crate::machine::{Address, Base, Code, Description, Instruction, Operand};
+use crate::machine::{Address, Base, Code, Description, Instruction, Operand, operand_index};
 
 const ALL_BYTES: u32 = 16;
 /// What a call keeps of a callee-saved register.
@@ -202,7 +202,10 @@ impl Checker<'_> {
         for (number, result) in
             self.function.results(source).filter(|&(_, result)| self.function[result].ty != Type::Flags)
         {
-            match info.results()[number].fixed.map_or(actual[0], Operand::from) {
+            match info.results()[number]
+                .fixed
+                .map_or_else(|| actual[operand_index(info.arity + number, info.arity)], Operand::from)
+            {
                 Operand::Register(register) if register.is_float() == self.function[result].ty.is_float() => {
                     self.define(register, result)
                 }

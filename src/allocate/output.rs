@@ -10,7 +10,7 @@ use super::steps::{Need, Steps};
 use super::{Location, Move, Point, gap, reading, writing};
 use crate::analysis::{Flow, Groups};
 use crate::ir::{Block, Function, Kind, Op, Properties, Role, Slot, SlotData, Symbol, Traits, Type, Value};
-use crate::machine::{Address, Base, Code, CodeBlock, Description, Instruction, Operand};
+use crate::machine::{Address, Base, Code, CodeBlock, Description, Instruction, Operand, operand_index};
 
 struct Writer<'a> {
     function: &'a Function,
@@ -123,7 +123,7 @@ impl Writer<'_> {
                     edge_moves(self, block, 0, &mut out);
                 }
                 self.cursor = steps.steps[step as usize].first_operand as usize;
-                out.extend(self.instruction(instruction, step));
+                out.extend(self.instruction(instruction));
             }
             if step + 1 < end {
                 self.moves_at(Site::After(step), writing(step), gap(step + 1), &mut out);
@@ -185,19 +185,17 @@ impl Writer<'_> {
     }
 
     /// `None` for a definition that is computed where it is used instead.
-    fn instruction(&mut self, value: Value, step: u32) -> Option<Instruction> {
+    fn instruction(&mut self, value: Value) -> Option<Instruction> {
         let mut instruction = self.with_result(value, Operand::None);
-        if instruction.op.info().kind == Kind::Instruction
-            && let Some(port) = instruction.op.info().results().first()
-        {
-            let is_result =
-                self.steps.operands.get(self.cursor).is_some_and(|it| it.step == step && it.need == Need::Result);
-            instruction.operands[0] = match port.fixed {
-                Some(register) => register.into(),
-                None if !is_result => Operand::None,
+        let info = instruction.op.info();
+        for (number, port) in info.results().iter().enumerate().filter(|(_, port)| !port.types.contains(Type::Flags)) {
+            let result = match port.fixed {
+                Some(register) if number == 0 => register.into(),
+                Some(_) => continue,
                 None if let Location::Recomputed(_) = self.placement.operands[self.cursor] => return None,
                 None => self.next_location(),
             };
+            instruction.operands[operand_index(info.arity + number, info.arity)] = result;
         }
         Some(instruction)
     }

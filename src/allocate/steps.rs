@@ -216,8 +216,8 @@ impl Steps {
                 info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value)
             {
                 // The tied operand is copied to the result's register first, so no other may be there, unless they can swap.
-                let may_share =
-                    info.tied.is_none_or(|tied| operands[tied] == operand || index < 2 && op.has(Traits::COMMUTATIVE));
+                let is_same = |tied: usize| index == tied || operands[tied] == operand && !op.has(Traits::WRITES);
+                let may_share = info.tied.is_none_or(|tied| is_same(tied) || index < 2 && op.has(Traits::COMMUTATIVE));
                 let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);
                 let late = info.tied.is_some() && (is_form || !may_share);
                 let need = match port.fixed {
@@ -241,7 +241,13 @@ impl Steps {
             {
                 self.define(function, result, info.results()[number].fixed);
             }
-            let (step, result) = (self.steps.len() as u32 - 1, self.variables.len().wrapping_sub(1));
+            let defined = self.operands[first_operand..].iter().filter(|operand| operand.need == Need::Result).count();
+            if defined
+                < info.results().iter().filter(|it| it.fixed.is_none() && !it.types.contains(Type::Flags)).count()
+            {
+                return Err(format!("`{op}` writes a result that the IR does not name"));
+            }
+            let (step, result) = (self.steps.len() as u32 - 1, self.variables.len() - defined);
             self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
             let is_pure = !op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::CLOBBERS_FLAGS);
             let reads_only_leaves =

@@ -128,6 +128,8 @@ pub enum Effect {
     Take,
     /// `go_to(address)`: leaves the block for the successor at that address.
     GoTo,
+    /// `after(effect, value)`: the value, for an op that has both.
+    After,
     /// `unspecified()`: some function of the op's operands, on which hardware differs.
     Unspecified,
 }
@@ -147,6 +149,7 @@ impl Effect {
             "fill" => (Effect::Fill, &[WORD, Some(Type::I8), WORD], VOID),
             "take" => (Effect::Take, &[Some(Type::I1)], VOID),
             "go_to" => (Effect::GoTo, &[WORD], VOID),
+            "after" => (Effect::After, &[VOID, None], None),
             "unspecified" => (Effect::Unspecified, &[], None),
             _ => return None,
         })

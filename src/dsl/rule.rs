@@ -42,8 +42,9 @@ pub struct Rule {
     pub guard: Option<Expression>,
     pub steps: Vec<Step>,
     pub replacement: usize,
-    /// What replaces the sibling. The new instructions then stand where the sibling stood.
     pub sibling_replacement: Option<usize>,
+    /// The new instructions stand where the sibling stood, and not where the root did.
+    pub at_sibling: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +72,9 @@ pub enum Condition {
     Converts(usize, TypeOf, TypeOf),
     /// Only the pattern uses the value. A folded load and all above it must be so, or the load would run twice.
     SingleUse(usize),
-    /// The load would give the same value at the root.
+    /// Nothing between the sibling and the root reads or writes memory.
+    NoAccessSince(usize),
+    /// The root sees memory as this instruction does.
     MemoryUnchanged(usize),
     /// The operand is not a load that was folded into its instruction, so the replacement may use it anywhere.
     NotFolded(usize),

@@ -54,8 +54,8 @@ pub struct Rewrite {
     pub sibling: Option<Term>,
     pub statements: Vec<(Option<Name>, Term)>,
     pub replacement: Term,
-    /// `name = term at place`.
-    pub second_root: Option<(Name, Term, Name)>,
+    /// `name = term`, with or without `at place`.
+    pub second_root: Option<(Name, Term, Option<Name>)>,
     pub guard: Option<Term>,
 }
 
@@ -191,7 +191,7 @@ impl Reader {
         };
         let second_root = |root: Pair<Rule>| {
             let parts = &mut root.into_inner();
-            Ok((self.name(take(parts))?, self.term(take(parts))?, self.name(take(parts))?))
+            Ok((self.name(take(parts))?, self.term(take(parts))?, self.names(parts)?.pop()))
         };
         let (stage, name) = (take(parts).as_str().to_owned(), self.name(take(parts))?);
         let patterns = &mut take(parts).into_inner();

@@ -137,7 +137,10 @@ fn covers(program: &Program, earlier: &Variant, later: &Variant) -> bool {
             }
             Condition::SingleUse(value) => has(Condition::SingleUse(counterpart(value)?)),
             Condition::MemoryUnchanged(value) => has(Condition::MemoryUnchanged(counterpart(value)?)),
-            Condition::SameType(..) | Condition::Converts(..) | Condition::NotFolded(_) => false,
+            Condition::SameType(..)
+            | Condition::Converts(..)
+            | Condition::NotFolded(_)
+            | Condition::NoAccessSince(_) => false,
         })
     };
     first.guard.is_none()

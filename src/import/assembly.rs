@@ -1,4 +1,4 @@
-//! Inline assembly without instructions, which programs use as a barrier to optimisation.
+//! Inline assembly without instructions, which programs use as a barrier to optimisation, and a lone prefetch.
 
 use super::function::{Translator, Values};
 use super::syntax::{Operand, Slice};
@@ -9,15 +9,23 @@ use crate::ir::{Op, Type};
 
 impl Translator<'_> {
     /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
-    pub fn empty_assembly(
+    pub fn inline_assembly(
         &mut self,
         template: Slice,
         constraints: Slice,
         ty: Ty,
         arguments: &[Operand],
     ) -> Result<Values> {
-        if !unescape(self.tree.slice(template)).trim_ascii().is_empty() {
-            fail!(template.span(), "inline assembly with instructions is not supported");
+        let text = unescape(self.tree.slice(template));
+        let words: Vec<_> = text.split(|byte| b" \t\n,".contains(byte)).filter(|word| !word.is_empty()).collect();
+        match (words.as_slice(), self.tree.quoted(constraints).split(',').next(), arguments) {
+            ([], ..) => {}
+            ([b"prfm", _, b"$0"], Some("*Q" | "*m"), &[address]) if ty == Ty::Void => {
+                let address = self.scalar_of(address, Ty::Pointer)?;
+                self.emit(Op::Prefetch, Type::Void, &[address]);
+                return Ok(Values::new());
+            }
+            _ => fail!(template.span(), "inline assembly with instructions is not supported"),
         }
         let constraints: Vec<_> =
             self.tree.quoted(constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();

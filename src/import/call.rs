@@ -165,7 +165,7 @@ impl Translator<'_> {
             Atom::Constant(index)
                 if let Constant::Assembly { template, constraints } = self.tree.constants[index as usize] =>
             {
-                return self.empty_assembly(template, constraints, ty, &operands[1..]);
+                return self.inline_assembly(template, constraints, ty, &operands[1..]);
             }
             _ => self.scalar(operands[0])?,
         };

@@ -264,6 +264,7 @@ impl Machine for Interpreter<'_> {
             }
             Effect::Fill => self.bytes(first, length)?.fill(second as u8),
             Effect::Take | Effect::GoTo => self.exit = Some((effect, first)),
+            Effect::After => return Ok(second),
             Effect::Unspecified => bytes = JUNK.to_le_bytes(),
         }
         Ok(u128::from_le_bytes(bytes) & ty.mask())

@@ -35,13 +35,19 @@ pub struct Instruction {
     pub ty: Type,
     /// The instruction of the IR that this one runs, or computes again.
     pub source: PackedOption<Value>,
-    /// The first result, then the operands. Any other result is in a fixed register.
+    /// The first result, the operands, then a second result unless that is in a fixed register.
     pub operands: [Operand; 4],
 }
 
 /// Where in [`Instruction::operands`] the port with this index is.
 pub const fn operand_index(port: usize, arity: usize) -> usize {
-    if port == arity { 0 } else { port + 1 }
+    if port == arity {
+        0
+    } else if port < arity {
+        port + 1
+    } else {
+        port
+    }
 }
 
 impl Instruction {

@@ -290,13 +290,18 @@ impl Graph for Rewriter<'_> {
         self.earlier.iter().rev().take(WINDOW).nth(index).map(|&found| (found, found))
     }
 
-    fn replace_sibling(&mut self, sibling: Value, replacement: Value) {
+    fn replace_sibling(&mut self, sibling: Value, replacement: Value, at_sibling: bool) {
         self.hold(replacement, self.function[sibling].uses);
         if is_live(self.function, sibling) {
             self.release_operands(sibling);
         }
         self.function.alias(sibling, replacement);
-        self.place = Some(sibling);
+        self.place = at_sibling.then_some(sibling);
+    }
+
+    fn no_access_since(&self, sibling: Value) -> bool {
+        let mut between = self.earlier.iter().rev().take_while(|&&it| it != sibling);
+        !between.any(|&it| self.op(it).has(Traits::READS | Traits::WRITES | Traits::TRAPS))
     }
 
     fn memory_unchanged(&self, load: Value) -> bool {

@@ -47,7 +47,10 @@ pub trait Graph {
     fn sibling(&self, _index: usize) -> Option<(Self::Id, Self::Node)> {
         unreachable!("this graph has no order")
     }
-    fn replace_sibling(&mut self, _sibling: Self::Id, _replacement: Self::Id) {
+    fn replace_sibling(&mut self, _sibling: Self::Id, _replacement: Self::Id, _at_sibling: bool) {
+        unreachable!("this graph has no order")
+    }
+    fn no_access_since(&self, _sibling: Self::Id) -> bool {
         unreachable!("this graph has no order")
     }
     fn memory_unchanged(&self, _load: Self::Id) -> bool {

@@ -44,7 +44,7 @@ impl Rule {
         let replacement = checker.replace(0, &source.replacement)?;
         let mut sibling_replacement = None;
         if let Some((name, term, place)) = &source.second_root {
-            for name in [name, place] {
+            for name in [name].into_iter().chain(place) {
                 let value = checker.scope.value_named(&name.text, &name.span)?;
                 let is_sibling =
                     value == first_of_sibling || checker.conditions.contains(&Condition::Same(value, first_of_sibling));
@@ -52,14 +52,8 @@ impl Rule {
                     fail!(name.span, "`{}` does not name the sibling", name.text);
                 }
             }
-            if checker
-                .declaration_of(first_of_sibling)
-                .is_some_and(|it| it.results().len() != 1 || it.traits.contains(Traits::WRITES))
-            {
-                fail!(name.span, "only a sibling with one result and no effect can be replaced");
-            }
             sibling_replacement = Some(checker.replace(first_of_sibling, term)?);
-            checker.check_available_at_sibling(first_of_sibling, &place.span)?;
+            checker.protect_sibling(first_of_sibling, place.is_some(), &name.span)?;
         }
         if stage == Stage::Peephole {
             [&pattern].into_iter().chain(&sibling).for_each(|root| checker.protect_folded_loads(root));
@@ -83,6 +77,7 @@ impl Rule {
             steps: checker.settle_steps()?,
             replacement,
             sibling_replacement,
+            at_sibling: matches!(source.second_root, Some((_, _, Some(_)))),
             span,
         })
     }
@@ -101,6 +96,8 @@ struct Checker<'program> {
     /// The types as the matched ops alone imply them. Whatever else the rule needs is tested when it matches.
     implied: Inference,
     implied_types: Vec<TypeVariable>,
+    /// The first value of the pattern that is being read.
+    root: usize,
     /// The number of values that the patterns bind.
     matched: usize,
     /// For each value that is an op: its declaration and the types of its ports.
@@ -114,7 +111,7 @@ impl<'program> Checker<'program> {
     fn new(program: &'program Program, stage: Stage, target: Option<usize>) -> Self {
         let (implied, implied_types, matched, ops, conditions, guard, steps) = Default::default();
         let scope = Scope::new(program, Some(stage));
-        Checker { scope, stage, target, implied, implied_types, matched, ops, conditions, guard, steps }
+        Checker { scope, stage, target, implied, implied_types, root: 0, matched, ops, conditions, guard, steps }
     }
 
     fn op(&self, name: &Name, arity: usize) -> Result<(usize, &'program Declaration)> {

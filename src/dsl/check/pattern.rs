@@ -11,6 +11,7 @@ use crate::dsl::types::{Type, TypeSet};
 impl Checker<'_> {
     pub(super) fn root_pattern(&mut self, term: &Term) -> Result<Pattern> {
         let (ty, implied) = (self.scope.types.fresh(TypeSet::ALL), self.implied.fresh(TypeSet::ALL));
+        self.root = self.scope.values.len();
         let pattern = self.pattern(term, ty, implied)?;
         if !matches!(pattern.head, Head::Op(_)) {
             fail!(term.span, "a pattern starts with an op");
@@ -51,7 +52,7 @@ impl Checker<'_> {
             }
             Form::Call(name, arguments) => {
                 let (op, declaration) = self.op(name, arguments.len())?;
-                if value > 0 && declaration.traits.intersects(Traits::WRITES | Traits::TERMINATOR) {
+                if value != self.root && declaration.traits.intersects(Traits::WRITES | Traits::TERMINATOR) {
                     fail!(name.span, "`{}` has an effect, so it can only be the root of a pattern", name.text);
                 }
                 let ports = self.instantiate(value, op);

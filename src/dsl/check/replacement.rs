@@ -11,7 +11,10 @@ use crate::dsl::syntax::{Form, Name, Term};
 impl Checker<'_> {
     pub(super) fn replace(&mut self, matched: usize, term: &Term) -> Result<usize> {
         let value = self.build(term)?;
-        self.scope.types.unify(self.scope.values[value].ty, self.scope.values[matched].ty, &term.span)?;
+        // What takes over a sibling's effect may have results of its own.
+        if matched == 0 || self.declaration_of(matched).is_some_and(|it| !it.results().is_empty()) {
+            self.scope.types.unify(self.scope.values[value].ty, self.scope.values[matched].ty, &term.span)?;
+        }
         if value == matched {
             fail!(term.span, "a value cannot replace itself");
         }

@@ -39,8 +39,26 @@ impl Checker<'_> {
         }
     }
 
+    /// One of the two instructions moves to the other's place, and must not pass an access that it could conflict with.
+    pub(super) fn protect_sibling(&mut self, sibling: usize, at_sibling: bool, span: &Span) -> Result<()> {
+        let results = self.declaration_of(sibling).map_or(0, |declaration| declaration.results().len());
+        let moved = if at_sibling { 0 } else { sibling };
+        if results > usize::from(at_sibling) {
+            fail!(
+                span,
+                "a sibling with a result is replaced `at` its own place, and one with several cannot be replaced"
+            );
+        }
+        if self.has_trait(moved, Traits::WRITES) {
+            self.conditions.push(Condition::NoAccessSince(sibling));
+        } else if self.has_trait(moved, Traits::READS) {
+            self.conditions.push(Condition::MemoryUnchanged(sibling));
+        }
+        if at_sibling { self.check_available_at_sibling(sibling, span) } else { Ok(()) }
+    }
+
     /// At the sibling's place only what the sibling's pattern binds is surely computed.
-    pub(super) fn check_available_at_sibling(&self, sibling: usize, span: &Span) -> Result<()> {
+    fn check_available_at_sibling(&self, sibling: usize, span: &Span) -> Result<()> {
         let shared =
             |value| self.conditions.iter().any(|&it| matches!(it, Condition::Same(a, b) if a == value && b > sibling));
         for (step, _) in &self.steps {

@@ -116,7 +116,7 @@ fn rule_function(out: &mut String, program: &Program, index: usize, rule: &Rule)
         emit!(out, "let built_{number} = graph.{call};");
     }
     if let (Some(sibling), Some(replacement)) = (&rule.sibling, rule.sibling_replacement) {
-        emit!(out, "graph.replace_sibling({}, {});", value(sibling.value), value(replacement));
+        emit!(out, "graph.replace_sibling({}, {}, {});", value(sibling.value), value(replacement), rule.at_sibling);
     }
     emit!(out, "graph.replace(RuleId({index}), {}) }}", value(rule.replacement));
 }
@@ -135,6 +135,7 @@ fn condition(program: &Program, condition: Condition) -> String {
             format!("{}.traits().allows_conversion({from}, {to})", op_path(program, op))
         }
         Condition::SingleUse(value) => format!("graph.fact(Fact::SingleUse, &[values[{value}]]) != 0"),
+        Condition::NoAccessSince(value) => format!("graph.no_access_since(values[{value}])"),
         Condition::NotFolded(value) => format!("!graph.is_folded_load(values[{value}])"),
         Condition::MemoryUnchanged(value) => format!("graph.memory_unchanged(values[{value}])"),
     }
