@@ -7,7 +7,7 @@
 //! 2. `liveness` gives each variable its ranges of points.
 //! 3. `webs` joins the variables that a block parameter or a two-address instruction links, hottest first, where their
 //!    ranges do not overlap.
-//! 4. `assign` takes the webs by the density of their uses. `occupancy` holds a mask of registers for each point, so one
+//! 4. `assign` takes the webs by the density of their uses. `occupancy` has a mask of registers for each point, so one
 //!    pass over a web's ranges finds all registers that are free for the whole of it. Nothing is ever evicted: a point
 //!    counts as full once it has only as many registers left as its own operands still need. `crowding`
 //!    keeps values that only pass through a busy loop from taking the registers that the loop needs.

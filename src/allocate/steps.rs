@@ -215,7 +215,7 @@ impl Steps {
             for (index, (port, &operand)) in
                 info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value)
             {
-                // The tied operand is copied to the result's register first, so no other may be there, unless they can swap.
+                // The tied operand is copied to the result's register first, so only one that can swap may be there.
                 let is_same = |tied: usize| index == tied || operands[tied] == operand && !op.has(Traits::WRITES);
                 let may_share = info.tied.is_none_or(|tied| is_same(tied) || index < 2 && op.has(Traits::COMMUTATIVE));
                 let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);

@@ -95,7 +95,7 @@ impl Source<'_> {
                 .map(|line| line.trim_matches([' ', '\t', '\u{feff}']))
                 .find(|line| !line.is_empty() && !line.starts_with(';'))
         };
-        self.path.ends_with(".oir")
+        self.path.to_ascii_lowercase().ends_with(".oir")
             || self.path == "-" && first().is_some_and(|line| line.starts_with("target ") && !line.contains('='))
     }
 

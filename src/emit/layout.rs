@@ -1,4 +1,4 @@
-//! Orders the blocks so that likely edges fall through, loops are contiguous and end in their test, and cold code is last.
+//! Orders the blocks: likely edges fall through, loops are contiguous and end in their test, and cold code is last.
 //!
 //! A block is placed only after all its predecessors, unless one edge brings nearly all of its runs. That keeps the
 //! two arms of a branch next to each other, and so most branches short.
@@ -32,7 +32,7 @@ struct Layout<'a> {
     code: &'a Code,
     loops: &'a Loops,
     states: Vec<State>,
-    /// Blocks that could come next, by loop, with the function itself last. The earliest in reverse postorder goes first.
+    /// Blocks that could come next, by loop, with the function itself last. The lowest rank goes first.
     ready: Vec<BinaryHeap<(bool, std::cmp::Reverse<u32>)>>,
     order: Vec<Block>,
 }
@@ -165,7 +165,7 @@ impl Layout<'_> {
         self.peek(self.loops.all.len())
     }
 
-    /// A loop that ends in a jump to its header starts with its last blocks instead, if that saves a jump in each round.
+    /// A loop that ends in a jump to its header starts with its last blocks instead, if that saves jumps.
     fn rotate_loops(&mut self) {
         let code = self.code;
         let flow = |from: Block, to: Option<&Block>| {

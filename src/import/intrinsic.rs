@@ -40,8 +40,8 @@ pub enum Intrinsic {
     },
 }
 
-const MATH: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow floor ceil trunc rint \
-    nearbyint round roundeven lround llround lrint llrint fma ldexp";
+const MATH: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow floor ceil \
+    trunc rint nearbyint round roundeven lround llround lrint llrint fma ldexp";
 
 impl Intrinsic {
     /// `name` is without `llvm.`. A library function that it needs becomes a symbol of the module.

@@ -12,7 +12,7 @@ use crate::ir::Op;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r"(;|#dbg_)[^\n]*", allow_greedy = true))]
+#[logos(skip(r"(;|#dbg_)[^\r\n]*", allow_greedy = true))]
 #[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
 #[rustfmt::skip]
 pub enum Token {
@@ -78,7 +78,8 @@ pub enum Token {
     #[token("true", |_| true)] #[token("false", |_| false)] Truth(bool),
     #[regex("null|undef|poison|zeroinitializer")] Zero,
     #[token("tail", |_| Flags::TAIL)] #[token("notail", |_| Flags::empty())] Tail(Flags),
-    #[token("byval", |_| Flags::BY_VALUE)] #[token("sret", |_| Flags::RESULT)] #[token("elementtype", |_| Flags::empty())]
+    #[token("byval", |_| Flags::BY_VALUE)] #[token("sret", |_| Flags::RESULT)]
+    #[token("elementtype", |_| Flags::empty())]
     TypedAttribute(Flags),
     #[token("global", |_| false)] #[token("constant", |_| true)] Variable(bool),
 
@@ -86,7 +87,8 @@ pub enum Token {
     #[token("opaque")] Opaque, #[token("attributes")] Attributes, #[token("target")] Target, #[token("triple")] Triple,
     #[token("datalayout")] DataLayout, #[token("source_filename")] SourceFilename, #[token("section")] Section,
     #[token("align")] Align, #[token("void")] Void, #[token("metadata")] MetadataKeyword, #[token("to")] To,
-    #[token("x", priority = 10)] Times, #[token("asm")] Asm, #[token("blockaddress")] BlockAddress, #[token("splat")] Splat,
+    #[token("x", priority = 10)] Times, #[token("asm")] Asm, #[token("blockaddress")] BlockAddress,
+    #[token("splat")] Splat,
 
     #[token("ret")] Ret, #[token("br")] Br, #[token("switch")] Switch, #[token("indirectbr")] IndirectBr,
     #[token("unreachable")] Unreachable, #[token("fneg")] Fneg, #[token("icmp")] Icmp, #[token("fcmp")] Fcmp,
@@ -122,8 +124,8 @@ fn balanced_length(text: &str, mut depth: usize, whole_line: bool) -> usize {
     let (mut quoted, mut comment) = (false, false);
     for (index, byte) in text.bytes().enumerate() {
         match byte {
-            b'\n' if whole_line && depth == 0 => return index,
-            b'\n' => comment = false,
+            b'\n' | b'\r' if whole_line && depth == 0 => return index,
+            b'\n' | b'\r' => comment = false,
             _ if comment => {}
             b'"' => quoted = !quoted,
             _ if quoted => {}

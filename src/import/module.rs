@@ -186,7 +186,7 @@ fn target(tree: &Tree) -> Result<Option<Arch>> {
         if tree.quoted(layout).split('-').any(differs) {
             fail!(
                 layout.span(),
-                "this data layout is not supported; it must be little-endian, with 64-bit pointers and natural alignments"
+                "this data layout is not supported; it must be little-endian, 64-bit and naturally aligned"
             );
         }
     }

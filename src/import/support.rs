@@ -83,10 +83,12 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::VOLATILE), "volatile"),
     (Word, Honoured(Flags::ATOMIC), "atomic, unordered, monotonic, acquire, release, acq_rel"),
     (Word, Honoured(Flags::SEQUENTIAL), "seq_cst"),
-    (Word, Harmless, "inbounds, nusw, inrange, samesign, syncscope, fast, nnan, ninf, nsz, arcp, contract, afn, reassoc"),
+    (Word, Harmless, "inbounds, nusw, inrange, samesign, syncscope, fast, nnan, ninf, nsz, arcp, contract, afn, \
+        reassoc"),
     (Word, Harmless, "sideeffect, alignstack, alignstack(8), inteldialect"),
-    (Word, Refused("instruction"), "atomicrmw, cmpxchg, va_arg, invoke, landingpad, resume, callbr, catchswitch, catchpad, \
-        catchret, cleanuppad, cleanupret, addrspacecast, musttail, ptrauth, no_cfi, dso_local_equivalent, uselistorder, uselistorder_bb"),
+    (Word, Refused("instruction"), "atomicrmw, cmpxchg, va_arg, invoke, landingpad, resume, callbr, catchswitch, \
+        catchpad, catchret, cleanuppad, cleanupret, addrspacecast, musttail, ptrauth, no_cfi, dso_local_equivalent, \
+        uselistorder, uselistorder_bb"),
     (Word, Refused("type"), "token, x86_amx, x86_mmx, ppc_fp128, vscale, addrspace"),
 
     // Linkage.
@@ -100,22 +102,22 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::PROTECTED), "protected"),
     (Word, Honoured(Flags::DSO_LOCAL), "dso_local"),
     (Word, Harmless, "unnamed_addr, local_unnamed_addr, externally_initialized"),
-    (Word, Refused("property of a global"), "thread_local, comdat, ifunc, dllimport, dllexport, partition, code_model, gc, \
-        prefix, prologue, personality, sanitize_address_dyninit, sanitize_memtag"),
+    (Word, Refused("property of a global"), "thread_local, comdat, ifunc, dllimport, dllexport, partition, \
+        code_model, gc, prefix, prologue, personality, sanitize_address_dyninit, sanitize_memtag"),
     (Word, Refused("module-level assembly"), "module"),
 
     // Calling conventions. No caller of a `fastcc` function can tell it from a C one.
     (Word, ALWAYS, "ccc, fastcc, x86_64_sysvcc"),
-    (Word, Refused("calling convention"), "cc, coldcc, tailcc, swiftcc, swifttailcc, ghccc, anyregcc, preserve_mostcc, \
-        preserve_allcc, preserve_nonecc, cxx_fast_tlscc, win64cc, x86_stdcallcc, x86_fastcallcc, x86_thiscallcc, \
-        x86_vectorcallcc, x86_regcallcc, x86_intrcc"),
+    (Word, Refused("calling convention"), "cc, coldcc, tailcc, swiftcc, swifttailcc, ghccc, anyregcc, \
+        preserve_mostcc, preserve_allcc, preserve_nonecc, cxx_fast_tlscc, win64cc, x86_stdcallcc, x86_fastcallcc, \
+        x86_thiscallcc, x86_vectorcallcc, x86_regcallcc, x86_intrcc"),
 
     // Attributes of parameters and results. `align`, `byval`, `sret` and `elementtype` are in the grammar.
     (Word, Honoured(Flags::SIGN_EXTEND), "signext"),
     (Word, Honoured(Flags::ZERO_EXTEND), "zeroext"),
-    (Word, Harmless, "noundef, nonnull, noalias, nocapture, captures, readonly, readnone, writeonly, writable, returned, \
-        dereferenceable, dereferenceable_or_null, range, nofpclass, initializes, dead_on_unwind, dead_on_return, immarg, \
-        allocalign, allocptr, noext"),
+    (Word, Harmless, "noundef, nonnull, noalias, nocapture, captures, readonly, readnone, writeonly, writable, \
+        returned, dereferenceable, dereferenceable_or_null, range, nofpclass, initializes, dead_on_unwind, \
+        dead_on_return, immarg, allocalign, allocptr, noext"),
     (Word, Refused("attribute"), "inreg, nest, byref, inalloca, preallocated, swiftself, swiftasync, swifterror"),
 
     // Attributes of functions.
@@ -125,47 +127,55 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::NO_RED_ZONE), "noredzone"),
     (Word, ALWAYS, "uwtable, null_pointer_is_valid"),
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
-        inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, noduplicate, \
-        nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, allocsize, allockind, \
-        nonlazybind, nossp, noprofile, skipprofile, nocf_check, nosanitize_bounds, nosanitize_coverage, \
-        disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing"),
-    (Word, Refused("attribute"), "alignstack(, ssp, sspstrong, sspreq, safestack, shadowcallstack, speculative_load_hardening, naked, \
-        strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, presplitcoroutine, sanitize_address, sanitize_memory, \
-        sanitize_thread, sanitize_hwaddress"),
-    (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, frame-pointer=reserved"),
+        inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
+        noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, \
+        allocsize, allockind, nonlazybind, nossp, noprofile, skipprofile, nocf_check, nosanitize_bounds, \
+        nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing"),
+    (Word, Refused("attribute"), "alignstack(, ssp, sspstrong, sspreq, safestack, shadowcallstack, \
+        speculative_load_hardening, naked, strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, \
+        presplitcoroutine, sanitize_address, sanitize_memory, sanitize_thread, sanitize_hwaddress"),
+    (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, \
+        frame-pointer=reserved"),
     (StringAttribute, Honoured(Flags::FRAME_POINTER_UNLESS_LEAF), "frame-pointer=non-leaf-no-reserve"),
     (StringAttribute, Honoured(Flags::NO_TAIL_CALLS), "disable-tail-calls=true"),
-    (StringAttribute, Harmless, "frame-pointer=none, disable-tail-calls=false, use-soft-float=false, target-cpu, tune-cpu, \
-        min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, no-infs-fp-math, \
-        no-nans-fp-math, no-signed-zeros-fp-math, unsafe-fp-math, approx-func-fp-math, less-precise-fpmad, denormal-fp-math, \
-        denormal-fp-math-f32, reciprocal-estimates, alloc-family, alloc-variant-zeroed, no-builtins, no-builtin-*, \
-        function-inline-cost-multiplier, function-inline-cost, warn-stack-size, modular-format"),
-    (StringAttribute, Refused("attribute"), "probe-stack, split-stack, stackrealign, zero-call-used-regs, no-jump-tables, \
-        patchable-function, patchable-function-entry, patchable-function-prefix, fentry-call, no_caller_saved_registers, \
-        instrument-function-entry-inlined, instrument-function-exit-inlined, dontcall-error"),
+    (StringAttribute, Harmless, "frame-pointer=none, disable-tail-calls=false, use-soft-float=false, target-cpu, \
+        tune-cpu, min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, \
+        no-infs-fp-math, no-nans-fp-math, no-signed-zeros-fp-math, unsafe-fp-math, approx-func-fp-math, \
+        less-precise-fpmad, denormal-fp-math, denormal-fp-math-f32, reciprocal-estimates, alloc-family, \
+        alloc-variant-zeroed, no-builtins, no-builtin-*, function-inline-cost-multiplier, function-inline-cost, \
+        warn-stack-size, modular-format"),
+    (StringAttribute, Refused("attribute"), "probe-stack, split-stack, stackrealign, zero-call-used-regs, \
+        no-jump-tables, patchable-function, patchable-function-entry, patchable-function-prefix, fentry-call, \
+        no_caller_saved_registers, instrument-function-entry-inlined, instrument-function-exit-inlined, \
+        dontcall-error"),
 
     // A feature that only allows more instructions is harmless, since the code keeps to the baseline.
     (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87, +v8a, +fp-armv8, +neon"),
-    (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, ras"),
-    (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, lzcnt, \
-        popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, movdir*, movrs, \
-        rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, cldemote, invpcid, \
-        mwaitx, pku, sgx, shstk, rtm, lwp, kl, widekl, wbnoinvd, waitpkg, serialize, tsxldtrk, uintr, hreset, enqcmd, \
-        pconfig, ptwrite, raoint, cmpccxadd, usermsr, evex512, egpr, push2pop2, ppx, ndd, ccmp, cf, nf, zu, 3dnow*, \
-        -mmx, -x87"),
-    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, \
-        +reserve-x*, +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
+    (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, \
+        ras"),
+    (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, \
+        lzcnt, popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, \
+        movdir*, movrs, rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, \
+        cldemote, invpcid, mwaitx, pku, sgx, shstk, rtm, lwp, kl, widekl, wbnoinvd, waitpkg, serialize, tsxldtrk, \
+        uintr, hreset, enqcmd, pconfig, ptwrite, raoint, cmpccxadd, usermsr, evex512, egpr, push2pop2, ppx, ndd, \
+        ccmp, cf, nf, zu, 3dnow*, -mmx, -x87"),
+    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, +reserve-x*, \
+        +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
 
-    (OperandBundle, Harmless, "align, nonnull, dereferenceable, dereferenceable_or_null, noundef, separate_storage, cold, ignore"),
-    (OperandBundle, Refused("operand bundle"), "deopt, funclet, gc-transition, gc-live, kcfi, ptrauth, cfguardtarget, preallocated"),
+    (OperandBundle, Harmless, "align, nonnull, dereferenceable, dereferenceable_or_null, noundef, separate_storage, \
+        cold, ignore"),
+    (OperandBundle, Refused("operand bundle"), "deopt, funclet, gc-transition, gc-live, kcfi, ptrauth, cfguardtarget, \
+        preallocated"),
 
     (ModuleFlag, ALWAYS, "PIC Level, PIE Level, uwtable, Code Model=1, direct-access-external-data"),
-    (ModuleFlag, Harmless, "wchar_size, frame-pointer, Dwarf Version, Debug Info Version, debug-info-assignment-tracking, \
-        RtLibUseGOT, SemanticInterposition, ThinLTO, EnableSplitLTOUnit, UnifiedLTO, CG Profile, ProfileSummary, \
-        Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, branch-target-enforcement=0, \
-        sign-return-address=0, sign-return-address-all=0, sign-return-address-with-bkey=0"),
-    (ModuleFlag, Refused("module flag"), "Code Model, cf-protection-branch, cf-protection-return, override-stack-alignment, \
-        kcfi, stack-protector-guard, function_return_thunk_extern, indirect_branch_cs_prefix"),
+    (ModuleFlag, Harmless, "wchar_size, frame-pointer, Dwarf Version, Debug Info Version, \
+        debug-info-assignment-tracking, RtLibUseGOT, SemanticInterposition, ThinLTO, EnableSplitLTOUnit, UnifiedLTO, \
+        CG Profile, ProfileSummary, Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, \
+        branch-target-enforcement=0, sign-return-address=0, sign-return-address-all=0, \
+        sign-return-address-with-bkey=0"),
+    (ModuleFlag, Refused("module flag"), "Code Model, cf-protection-branch, cf-protection-return, \
+        override-stack-alignment, kcfi, stack-protector-guard, function_return_thunk_extern, \
+        indirect_branch_cs_prefix"),
 ];
 
 static INDEX: LazyLock<FxHashMap<(Category, &str), Treatment>> = LazyLock::new(|| {

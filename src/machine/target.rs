@@ -72,7 +72,7 @@ impl Description {
         Register::class_of(ty) & if ty.bytes() > 8 { !self.callee_saved } else { u64::MAX }
     }
 
-    /// Makes a slot with a word for each integer argument register and then sixteen bytes for each float one, and stores
+    /// Makes a slot with a word for each integer argument register and sixteen bytes for each float one, and stores
     /// those that named arguments leave. Gives its address, and for each class the offsets that were stored.
     pub fn save_unnamed_registers(&self, function: &mut Function, named: ArgumentUsage) -> (Value, [Range<i64>; 2]) {
         let words = 8 * self.arguments[0].len() as i64;

@@ -74,7 +74,7 @@ impl Splitter {
         node as usize
     }
 
-    /// Joins nodes across the hottest links first, while they have a register in common, and drops groups that do not pay.
+    /// Joins nodes across the hottest links first, while they have a register in common, and finds each group's gain.
     pub(super) fn fuse(&mut self, store_cost: f32) {
         self.hot_links.clear();
         let in_registers =

@@ -10,7 +10,7 @@ impl Splitter {
     pub(super) fn add_moves(&mut self, problem: &Problem, placement: &mut Placement, web: u32) {
         let (steps, home, ty) = (problem.steps, problem.home(web), problem.steps.variables[web as usize].ty);
         let at_home = |node: &Node| node.location == home;
-        // The slot is stale in the nodes that a definition reaches in registers, and needed in those that reach the stack.
+        // The slot is stale where a definition reaches in registers, and needed in the nodes that reach the stack.
         self.flood(0, true, |node| node.defines && !at_home(node), |_, next| !at_home(next));
         let starts_block =
             |node: &Node| node.range.start == steps.block_range(steps.steps[node.range.start as usize / 3].block).start;

@@ -1,4 +1,4 @@
-//! Writes a module as `.oir`. Values and blocks are numbered in the order of the text, so the output does not show their history.
+//! Writes a module as `.oir`. Values and blocks are numbered in the order of the text, whatever their history.
 
 use std::fmt::{self, Display, Write};
 

@@ -8,8 +8,8 @@ use logos::Logos;
 use crate::dsl::diagnostic::Diagnostic;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
-#[logos(skip r"[ \t\r\u{feff}]+")]
-#[logos(skip(r";[^\n]*", allow_greedy = true))]
+#[logos(skip r"[ \t\u{feff}]+")]
+#[logos(skip(r";[^\r\n]*", allow_greedy = true))]
 pub enum Token<'text> {
     #[regex(r"[a-z_][a-z0-9_.]*")]
     Word(&'text str),
@@ -28,7 +28,9 @@ pub enum Token<'text> {
     Text(&'text str),
     #[token("function")]
     Function,
-    #[regex(r"[(){}:,=\n]|->")]
+    #[regex(r"[\r\n]")]
+    Newline,
+    #[regex(r"[(){}:,=]|->")]
     Punctuation(&'text str),
 }
 
