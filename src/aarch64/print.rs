@@ -14,7 +14,8 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
         (Operand::Register(vector), "v") => format!("v{}", vector.number()),
         (Operand::Register(number), _) => register(number, style.parse().map_or(ty, Type::holding)),
         (Operand::Immediate(sense), "sense") => if sense == 0 { "z" } else { "nz" }.to_owned(),
-        (Operand::Immediate(0), "optional") => String::new(),
+        (Operand::Immediate(0), "optional" | "addend") => String::new(),
+        (Operand::Immediate(offset), "addend") => format!("+{offset:#x}"),
         (Operand::Immediate(count), "optional") => format!(" #{count}"),
         (Operand::Immediate(count), "count") => format!("#{count}"),
         (Operand::Immediate(number), "sum") => summand(number),
@@ -23,6 +24,7 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
         (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
         (Operand::Memory(address @ Address { base: Base::Register(base), .. }), _) => memory(base, address, style),
         (Operand::Memory(place), _) => name(place.base),
+        (Operand::Jump { reach: 1.., .. }, "detour") => "b".to_owned(),
         (Operand::None | Operand::Jump { .. }, _) => String::new(),
     }
 }
@@ -50,6 +52,8 @@ fn memory(base: Register, address: Address, style: &str) -> String {
     let index = address.index.map(|index| match address.code {
         2 => format!("{}, uxtw{shift}", register(index, Type::I32)),
         6 => format!("{}, sxtw{shift}", register(index, Type::I32)),
+        // A sum with `lsl` is another instruction, which cannot take the stack pointer.
+        _ if style == "sum" => format!("{}, uxtx{shift}", register(index, Type::I64)),
         _ if shift.is_empty() => register(index, Type::I64),
         _ => format!("{}, lsl{shift}", register(index, Type::I64)),
     });

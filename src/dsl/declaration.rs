@@ -99,6 +99,8 @@ pub struct Declaration {
     pub calls: Option<String>,
     /// What the operands must satisfy, such as the range of an immediate. It guards every rule that builds the op.
     pub(super) requires: Option<Function>,
+    /// The same over the ports, for tests that make up operands.
+    pub requirement: Option<Expression>,
 }
 
 pub struct Port {
@@ -145,6 +147,7 @@ impl Declaration {
             encoding: None,
             calls: None,
             requires: None,
+            requirement: None,
         };
         declaration.check_meaning(program, source)?;
         for (name, arguments) in &source.attributes {
@@ -247,7 +250,8 @@ impl Declaration {
                 for (value, port) in scope.values.iter_mut().zip(&self.ports) {
                     value.readable = port.role == Role::Immediate;
                 }
-                scope.check_test(&arguments[0])?;
+                let test = scope.check_test(&arguments[0])?;
+                self.requirement = Some(scope.settle(&test, self.ports.len(), &arguments[0].span)?);
                 let named = |text: &String| Name { text: text.clone(), span: name.span.clone() };
                 let parameters = self.operands().iter().map(|port| named(&port.name)).collect();
                 self.requires = Some(Function { name: named(&self.name), parameters, body: arguments[0].clone() });

@@ -45,8 +45,24 @@ pub fn print(module: &Module, functions: &[Assembled], linked: &Linked, target: 
     fmt::from_fn(write).to_string()
 }
 
-/// Fills in the instruction's `asm` template.
+/// Fills in the instruction's `asm` template. Semicolons part the machine instructions, if there are several.
 pub fn text(instruction: &Instruction, offset: u64, target: &dyn Target, name: &dyn Fn(Base) -> String) -> String {
+    let Operand::Jump { distance, reach } = instruction.operands[0] else {
+        return fill_in(instruction, target, name);
+    };
+    let destination = offset.wrapping_add_signed(distance.into());
+    // A target may reach far by skipping, on the opposite condition, over the jump that it names here.
+    let detour = target.print_operand(instruction.operands[0], instruction.ty, "detour", name);
+    if detour.is_empty() {
+        return format!("{} {destination:#x}", fill_in(instruction, target, name));
+    }
+    let mut skip = *instruction;
+    skip.negate();
+    let end = offset + u64::from(target.jump_sizes(instruction.op)[usize::from(reach)].0);
+    format!("{} {end:#x}; {detour} {destination:#x}", fill_in(&skip, target, name))
+}
+
+fn fill_in(instruction: &Instruction, target: &dyn Target, name: &dyn Fn(Base) -> String) -> String {
     let info = instruction.op.info();
     let mut pieces = info.assembly.split(['{', '}']);
     let mut text = pieces.next().unwrap_or_default().to_owned();
@@ -60,9 +76,6 @@ pub fn text(instruction: &Instruction, offset: u64, target: &dyn Target, name: &
             name,
         );
         text += literal;
-    }
-    if let Operand::Jump { distance, .. } = instruction.operands[0] {
-        text += &format!(" {:#x}", offset.wrapping_add_signed(distance.into()));
     }
     text
 }
