@@ -161,7 +161,7 @@ impl Verifier<'_> {
             let ty = self.function[value].ty;
             let fits = match passing {
                 Passing::Plain => true,
-                Passing::Run(count) => values[index..]
+                Passing::Run { count, .. } => values[index..]
                     .get(..usize::from(*count))
                     .is_some_and(|run| !run.is_empty() && run.iter().all(|&it| self.function[it].ty == ty)),
                 Passing::Register(register) => register.is_float() == ty.is_float(),

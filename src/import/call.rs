@@ -52,11 +52,12 @@ impl Translator<'_> {
     }
 
     fn passing(&self, ty: Ty, attributes: Attributes) -> Result<Passing> {
-        if let Some(&Composite::Array(count @ 2..=8, element)) = self.types().composite(ty)
+        if let Some(&Composite::Array(count @ 1..=8, element)) = self.types().composite(ty)
             && (self.types().size(element) == Ok(8) || element.bits() == Some(32))
             && self.types().composite(element).is_none_or(|inner| matches!(inner, Composite::Vector(..)))
         {
-            return Ok(Passing::Run(count as u8));
+            let alignment = if attributes.flags.contains(Flags::STACK_ALIGNED) { 16 } else { 8 };
+            return Ok(Passing::Run { count: count as u8, alignment });
         }
         let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT))
         else {

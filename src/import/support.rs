@@ -39,6 +39,7 @@ bitflags::bitflags! {
         const PROTECTED = 1 << 25;
         const DSO_LOCAL = 1 << 26;
         const FRAME_POINTER_UNLESS_LEAF = 1 << 27;
+        const STACK_ALIGNED = 1 << 28;
     }
 }
 
@@ -113,6 +114,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         x86_thiscallcc, x86_vectorcallcc, x86_regcallcc, x86_intrcc"),
 
     // Attributes of parameters and results. `align`, `byval`, `sret` and `elementtype` are in the grammar.
+    (Word, Honoured(Flags::STACK_ALIGNED), "alignstack(16)"),
     (Word, Honoured(Flags::SIGN_EXTEND), "signext"),
     (Word, Honoured(Flags::ZERO_EXTEND), "zeroext"),
     (Word, Harmless, "noundef, nonnull, noalias, nocapture, captures, readonly, readnone, writeonly, writable, \

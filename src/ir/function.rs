@@ -141,8 +141,11 @@ pub enum Passing {
     Plain,
     /// The low half of an i128; the next value is the high half.
     Half,
-    /// The first of this many elements of an array.
-    Run(u8),
+    /// The first element of an array, with the array's alignment on the stack.
+    Run {
+        count: u8,
+        alignment: u8,
+    },
     /// The address of memory of which the callee gets its own copy.
     Copy {
         size: u32,

@@ -132,9 +132,11 @@ impl Lowering<'_> {
                     usage.registers[class] += usage.registers[class] & usize::from(together);
                     (2, 2 * WORD, 2 * WORD)
                 }
-                Passing::Run(count) if together => (count.into(), u64::from(count) * u64::from(ty.bytes()), WORD),
+                Passing::Run { count, alignment } if together => {
+                    (count.into(), u64::from(count) * u64::from(ty.bytes()), alignment.into())
+                }
                 Passing::Copy { size, alignment } => (0, size.into(), alignment.into()),
-                Passing::Plain | Passing::Run(_) | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
+                Passing::Plain | Passing::Run { .. } | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
             };
             match registers.get(usage.registers[class]..usage.registers[class] + count) {
                 Some(registers) if count > 0 => {

@@ -230,7 +230,7 @@ impl<'module> Printer<'module> {
         match passing {
             None | Some(Passing::Plain) => String::new(),
             Some(Passing::Half) => " half".into(),
-            Some(Passing::Run(count)) => format!(" run({count})"),
+            Some(Passing::Run { count, alignment }) => format!(" run({count}, {alignment})"),
             Some(Passing::Result) => " result".into(),
             Some(Passing::Copy { size, alignment }) => format!(" copy({size}, {alignment})"),
             Some(Passing::Register(register)) => format!(" {}", self.module.arch.register_name(*register)),

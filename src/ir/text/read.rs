@@ -333,7 +333,9 @@ impl<'text> BodyReader<'_, 'text> {
         match (attribute.name.1, attribute.arguments.as_slice()) {
             _ if attributes.len() > 1 => misplaced(attribute),
             ("half", []) => Ok(Passing::Half),
-            ("run", &[Token::Number(count)]) => Ok(Passing::Run(ranged(count, attribute)?)),
+            ("run", &[Token::Number(count), Token::Number(number @ ..=16)]) => {
+                Ok(Passing::Run { count: ranged(count, attribute)?, alignment: alignment(number, attribute)? })
+            }
             ("result", []) => Ok(Passing::Result),
             ("copy", &[Token::Number(size), Token::Number(number)]) => {
                 Ok(Passing::Copy { size: ranged(size, attribute)?, alignment: alignment(number, attribute)? })
