@@ -11,6 +11,10 @@ const char *name_of(int index) { return names[index]; }
 int *address_of_counter(void) { return &counter; }
 void *address_of_advance(void) { return advance; }
 
+// Nothing defines this.
+int absent_from_library(void) __attribute__((weak));
+int absent_or(int otherwise) { return absent_from_library ? absent_from_library() : otherwise; }
+
 double scaled(int kind, double x) {
     switch (kind) {
     case 0: return x * 1.5;

@@ -1,14 +1,16 @@
 //! What scripts may rely on in the `ocellus` command.
 
 use std::fs;
-use std::process::Command;
+use std::os::unix::fs::symlink;
+use std::process::{Command, Output};
 
 use ocellus::Stage;
 
-use crate::support::Scratch;
 use crate::support::tools::{output_of, repository};
+use crate::support::{Scratch, Target};
 
 const SCALE: &str = "define i32 @scale(i32 %x) {\n  %y = udiv i32 %x, 8\n  ret i32 %y\n}\n";
+const COUNTS: &str = "define i32 @main(i32 %count, ptr %arguments) {\n  ret i32 %count\n}\n";
 const FAULTY: &str = "define i32 @f() {\n  ret i32 %missing\n}\n";
 
 struct Outcome {
@@ -21,11 +23,16 @@ struct Outcome {
 fn ocellus_in(scratch: &Scratch, input: impl AsRef<[u8]>, arguments: &str) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
     command.stdin(fs::File::open(scratch.write("in.ll", input)).unwrap()).current_dir(scratch.folder());
-    let output = command.args(arguments.split_whitespace()).output().unwrap();
-    Outcome {
-        code: output.status.code().unwrap(),
-        printed: output.stdout,
-        errors: String::from_utf8(output.stderr).unwrap(),
+    command.args(arguments.split_whitespace()).output().unwrap().into()
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Outcome {
+        Outcome {
+            code: output.status.code().unwrap(),
+            printed: output.stdout,
+            errors: String::from_utf8(output.stderr).unwrap(),
+        }
     }
 }
 
@@ -61,8 +68,34 @@ fn the_example_runs() {
 
 #[test]
 fn run_passes_the_arguments_and_the_exit_code() {
-    let counts = "define i32 @main(i32 %count, ptr %arguments) {\n  ret i32 %count\n}\n";
-    assert_eq!(ocellus(counts, "run in.ll -- a -O2 --help c").code, 5);
+    for target in ["", "--target x86_64", "--target aarch64"] {
+        assert_eq!(ocellus(COUNTS, &format!("run in.ll {target} -- a -O2 --help c")).code, 5, "{target}");
+    }
+}
+
+#[test]
+fn run_names_the_package_that_is_missing() {
+    let scratch = Scratch::new();
+    let input = scratch.write("in.ll", COUNTS);
+    let assert_asks_for = |package: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
+        let output = command.env("PATH", scratch.folder()).args(["run", "--target", "aarch64"]).arg(&input).output();
+        Outcome::from(output.unwrap()).assert_fails(1, package);
+    };
+    assert_asks_for("gcc-aarch64-linux-gnu");
+    symlink(Target::Aarch64.gnu_tool("gcc"), scratch.path("aarch64-linux-gnu-gcc")).unwrap();
+    assert_asks_for("qemu-user");
+}
+
+#[test]
+fn the_target_is_the_modules_and_may_not_be_contradicted() {
+    for (target, machine, other) in [(Target::X8664, 62, "aarch64"), (Target::Aarch64, 183, "x86_64")] {
+        let (module, name) = (target.module("in.ll", SCALE).text, target.arch().name());
+        let object = ocellus(&module, "compile in.ll -o -").bytes();
+        assert_eq!(object[18..20], [machine, 0], "the ELF header's e_machine");
+        assert_eq!(ocellus(SCALE, &format!("compile in.ll -o - --target {name}")).bytes(), object);
+        ocellus(&module, &format!("compile in.ll -o - --target {other}")).assert_fails(1, name);
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use iced_x86::{Decoder, DecoderOptions};
 
 use crate::support::tools::{output_of, tool};
-use crate::support::{Scratch, check_each_program};
+use crate::support::{Scratch, Target, check_each_program};
 
 struct Line {
     offset: u64,
@@ -52,7 +52,7 @@ fn is_to_a_symbol(line: &Line) -> bool {
 
 #[test]
 fn agrees_with_llvm_objdump() {
-    check_each_program(|program| {
+    check_each_program(Target::X8664, |program| {
         for level in ["-O0", "-O2", "-Os"] {
             let scratch = Scratch::new();
             let object = scratch.write("program.o", program.optimised.compile(level));
@@ -89,7 +89,7 @@ fn agrees_with_llvm_objdump() {
 
 #[test]
 fn each_line_is_one_instruction_to_iced() {
-    check_each_program(|program| {
+    check_each_program(Target::X8664, |program| {
         let listing = program.optimised.compile_to_text("--emit asm");
         let functions = functions(&listing);
         assert!(functions.iter().any(|(name, lines)| *name == "main" && !lines.is_empty()));

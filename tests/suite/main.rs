@@ -5,6 +5,7 @@ mod support;
 
 mod checker;
 mod command_line;
+mod faults;
 mod golden;
 mod linking;
 mod listing;
@@ -14,3 +15,4 @@ mod programs;
 mod properties;
 mod refusals;
 mod rule_language;
+mod signatures;

@@ -3,11 +3,16 @@
 use ocellus::Stage;
 
 use crate::support::tools::repository;
-use crate::support::{Input, assert_same_lines, check_each_program, link_and_run, printable_stages};
+use crate::support::{Input, Target, assert_same_lines, check_each_program, printable_stages, test_on_each_target};
 
-#[test]
-fn what_is_printed_reads_back_and_prints_the_same() {
-    check_each_program(|program| {
+test_on_each_target!(
+    what_is_printed_reads_back_and_prints_the_same,
+    compiling_can_resume_after_any_stage,
+    a_dead_switch_reads_back
+);
+
+fn what_is_printed_reads_back_and_prints_the_same(target: Target) {
+    check_each_program(target, |program| {
         for stage in printable_stages() {
             let printed = program.optimised.after(stage);
             assert_same_lines(&printed.after(stage).text, &printed.text, stage.name());
@@ -15,12 +20,14 @@ fn what_is_printed_reads_back_and_prints_the_same() {
     });
 }
 
-#[test]
-fn compiling_can_resume_after_any_stage() {
-    check_each_program(|program| {
-        let expected = link_and_run(&program.optimised.compile(""));
+fn compiling_can_resume_after_any_stage(target: Target) {
+    check_each_program(target, |program| {
         for stage in printable_stages() {
-            assert_same_lines(&link_and_run(&program.optimised.after(stage).compile("")), &expected, stage.name());
+            assert_same_lines(
+                &target.link_and_run(&program.optimised.after(stage).compile("")),
+                program.expected(),
+                stage.name(),
+            );
         }
     });
 }
@@ -43,8 +50,7 @@ fn a_text_that_is_cut_short_never_panics() {
 }
 
 /// Lowering gives the switch a table, and then finds that its blocks are dead.
-#[test]
-fn a_dead_switch_reads_back() {
+fn a_dead_switch_reads_back(target: Target) {
     let text = "
         define i32 @f(i32 %x) {
           br i1 true, label %other, label %dead
@@ -56,7 +62,7 @@ fn a_dead_switch_reads_back() {
         d: ret i32 40
         other: ret i32 0
         }";
-    let input = Input::new("dead.ll", text);
+    let input = target.module("dead.ll", text);
     assert_same_lines(
         &input.after(Stage::Lower).compile_to_text("--emit asm"),
         &input.compile_to_text("--emit asm"),

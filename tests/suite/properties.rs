@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 
 use ocellus::Stage;
 use ocellus::ir::interpret::Interpreter;
-use ocellus::ir::{Arch, text};
+use ocellus::ir::text;
 use proptest::prelude::*;
 
 use crate::generator::{HELPERS, Plan, config, number, plan, samples};
-use crate::support::tools::{output_of, tool};
-use crate::support::{Input, Scratch, limited, link_and_run, printable_stages};
+use crate::support::{Input, Scratch, Target, printable_stages, test_on_each_target};
+
+test_on_each_target!(
+    every_allocation_passes_the_checker,
+    every_stage_keeps_the_result,
+    the_processor_agrees_with_the_interpreter,
+    llvm_agrees_with_the_interpreter
+);
 
 type Arguments = [i64; 3];
 
@@ -17,9 +23,9 @@ fn arguments() -> impl Strategy<Value = Vec<Arguments>> {
     proptest::collection::vec([number(), number(), number()], 3)
 }
 
-fn interpret(plan: &Plan, stage: Stage, calls: &[Arguments]) -> Vec<u64> {
-    let printed = Input::new("generated.ll", plan.module()).after(stage);
-    let parsed = text::parse(&printed.text, Arch::X8664).unwrap();
+fn interpret(target: Target, plan: &Plan, stage: Stage, calls: &[Arguments]) -> Vec<u64> {
+    let printed = target.module("generated.ll", &plan.module()).after(stage);
+    let parsed = text::parse(&printed.text, target.arch()).unwrap();
     let functions: Vec<_> = parsed.functions.into_iter().map(|(_, function)| function).collect();
     let mut interpreter = Interpreter::new(&parsed.module, &functions).unwrap();
     interpreter.fuel = 10_000_000;
@@ -30,28 +36,26 @@ fn interpret(plan: &Plan, stage: Stage, calls: &[Arguments]) -> Vec<u64> {
     calls.iter().map(call).collect()
 }
 
-proptest! {
-    #![proptest_config(config())]
-
-    #[test]
-    fn every_allocation_passes_the_checker(plan in plan()) {
+fn every_allocation_passes_the_checker(target: Target) {
+    proptest!(config(), |(plan in plan())| {
+        let input = target.module("generated.ll", &plan.module());
         for level in ["-O0", "-O2", "-Os"] {
-            let fault = Input::new("generated.ll", plan.module()).try_compile(&format!("{level} -j1")).err();
-            prop_assert_eq!(fault, None, "at {}", level);
+            prop_assert_eq!(input.try_compile(&format!("{level} -j1")).err(), None, "at {}", level);
         }
-    }
+    });
+}
 
-    #[test]
-    fn every_stage_keeps_the_result(plan in plan(), calls in arguments()) {
-        let expected = interpret(&plan, Stage::Import, &calls);
+fn every_stage_keeps_the_result(target: Target) {
+    proptest!(config(), |(plan in plan(), calls in arguments())| {
+        let expected = interpret(target, &plan, Stage::Import, &calls);
         for stage in printable_stages().skip(1) {
-            prop_assert_eq!(&interpret(&plan, stage, &calls), &expected, "after {}", stage.name());
+            prop_assert_eq!(&interpret(target, &plan, stage, &calls), &expected, "after {}", stage.name());
         }
-    }
+    });
 }
 
 /// One program that prints the result of each call, so that there is only one link.
-fn batch(cases: &[(Plan, Vec<Arguments>)]) -> Input {
+fn batch(target: Target, cases: &[(Plan, Vec<Arguments>)]) -> Input {
     let (mut functions, mut main) = (HELPERS.to_owned(), String::new());
     for (index, (plan, calls)) in cases.iter().enumerate() {
         functions += &plan.function(&format!("f{index}"));
@@ -64,14 +68,15 @@ fn batch(cases: &[(Plan, Vec<Arguments>)]) -> Input {
     let lines: Vec<_> =
         functions.lines().filter(|line| !line.starts_with("declare") || declared.insert(*line)).collect();
     let support = "@format = private constant [5 x i8] c\"%lu\\0A\\00\"\ndeclare i32 @printf(ptr, ...)";
-    Input::new("batch.ll", format!("{}\n{support}\ndefine i32 @main() {{\n{main}  ret i32 0\n}}\n", lines.join("\n")))
+    target
+        .module("batch.ll", &format!("{}\n{support}\ndefine i32 @main() {{\n{main}  ret i32 0\n}}\n", lines.join("\n")))
 }
 
 /// Runs the batch, built in each of some ways, against the interpreter.
-fn check_batch(ways: &[&str], run: impl Fn(&Input, &str) -> String) {
+fn check_batch(target: Target, ways: &[&str], run: impl Fn(&Input, &str) -> String) {
     let cases = samples((plan(), arguments()));
-    let expected: Vec<_> = cases.iter().map(|(plan, calls)| interpret(plan, Stage::Import, calls)).collect();
-    let batch = batch(&cases);
+    let expected: Vec<_> = cases.iter().map(|(plan, calls)| interpret(target, plan, Stage::Import, calls)).collect();
+    let batch = batch(target, &cases);
     for way in ways {
         let printed = run(&batch, way);
         let mut results = printed.lines().map(|line| line.parse::<u64>().unwrap());
@@ -84,18 +89,11 @@ fn check_batch(ways: &[&str], run: impl Fn(&Input, &str) -> String) {
     }
 }
 
-#[test]
-fn the_processor_agrees_with_the_interpreter() {
-    check_batch(&["-O0", "-O2", "-Os"], |batch, level| link_and_run(&batch.compile(level)));
+fn the_processor_agrees_with_the_interpreter(target: Target) {
+    check_batch(target, &["-O0", "-O2", "-Os"], |batch, level| target.link_and_run(&batch.compile(level)));
 }
 
 /// The other properties take the importer and the declared meanings on trust.
-#[test]
-fn llvm_agrees_with_the_interpreter() {
-    check_batch(&["-O0"], |batch, level| {
-        let scratch = Scratch::new();
-        let (source, object) = (scratch.write(&batch.name, &batch.text), scratch.path("batch.o"));
-        output_of(tool("clang").args([level, "-c", "-w", "-fPIE", "-o"]).arg(&object).arg(source));
-        output_of(&mut limited(&scratch.link(&[object])))
-    });
+fn llvm_agrees_with_the_interpreter(target: Target) {
+    check_batch(target, &["-O0"], |batch, _| target.reference_output(&Scratch::new().write(&batch.name, &batch.text)));
 }

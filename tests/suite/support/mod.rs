@@ -1,17 +1,19 @@
 //! What the tests share.
 
 pub mod lua;
+mod target;
 pub mod tools;
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use clap::Parser;
 use ocellus::{Options, Source, Stage};
-use tools::{clang_ir, output_of, repository, tool};
+pub(crate) use target::test_on_each_target;
+pub use target::{Target, compile_with};
+use tools::repository;
 
 /// A file that is to be compiled.
 pub struct Input {
@@ -75,25 +77,6 @@ impl Scratch {
         fs::write(self.path(name), bytes).unwrap();
         self.path(name)
     }
-
-    pub fn link(&self, objects: &[PathBuf]) -> PathBuf {
-        let program = self.path("program");
-        output_of(tool("gcc").args(objects).args(["-lm", "-pthread", "-o"]).arg(&program));
-        program
-    }
-}
-
-/// Wrong code can loop for ever, so it runs with a limit on processor time, which load does not affect.
-pub fn limited(program: &Path) -> Command {
-    let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -t 20 && exec \"$@\"", "sh"]).arg(program);
-    command
-}
-
-/// What the program in an object prints.
-pub fn link_and_run(object: &[u8]) -> String {
-    let scratch = Scratch::new();
-    output_of(&mut limited(&scratch.link(&[scratch.write("program.o", object)])))
 }
 
 /// A program of `tests/programs`.
@@ -101,15 +84,27 @@ pub struct Program {
     pub path: PathBuf,
     /// What clang makes of it at `-O2`.
     pub optimised: Input,
+    target: Target,
+    expected: OnceLock<String>,
 }
 
-pub static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| {
-    let program = |path: PathBuf| Program { optimised: from_c(&path, &["-O2"]), path };
-    tools::files_in(&repository("tests/programs"), &["c"]).into_iter().map(program).collect()
-});
+impl Program {
+    /// What clang's own build prints.
+    pub fn expected(&self) -> &str {
+        self.expected.get_or_init(|| self.target.reference_output(&self.path))
+    }
+}
 
-pub fn from_c(path: &Path, flags: &[&str]) -> Input {
-    Input::new(path.with_extension("ll").file_name().unwrap().to_string_lossy(), clang_ir(path, flags))
+fn programs(target: Target) -> &'static [Program] {
+    static PROGRAMS: [OnceLock<Vec<Program>>; 2] = [const { OnceLock::new() }; 2];
+    let program = |path: PathBuf| Program {
+        optimised: target.translate(&path, &["-O2"]),
+        path,
+        target,
+        expected: OnceLock::new(),
+    };
+    let paths = || tools::files_in(&repository("tests/programs"), &["c"]);
+    PROGRAMS[target as usize].get_or_init(|| paths().into_iter().map(program).collect())
 }
 
 /// Goes on after a failure, so that one fault does not hide the others.
@@ -120,8 +115,8 @@ pub fn check_each<'a, T: 'a>(cases: impl IntoIterator<Item = &'a T>, name: impl 
     assert!(failed.is_empty(), "these failed: {}", failed.join(", "));
 }
 
-pub fn check_each_program(check: impl Fn(&Program)) {
-    check_each(&*PROGRAMS, |program| program.path.file_name().unwrap().display().to_string(), check);
+pub fn check_each_program(target: Target, check: impl Fn(&Program)) {
+    check_each(programs(target), |program| program.path.file_name().unwrap().display().to_string(), check);
 }
 
 /// Shows only the first line that differs, since the texts can be long.
