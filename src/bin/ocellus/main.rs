@@ -1,0 +1,41 @@
+//! The `ocellus` command. Each of its commands is a module with `Arguments` that can `run`.
+
+mod compile;
+mod files;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A compiler back end whose rewrites are data
+#[derive(Parser)]
+#[command(name = "ocellus", version)]
+enum Cli {
+    /// Compile LLVM IR (.ll) or native IR (.oir) to an ELF object
+    Compile(compile::Arguments),
+    /// Compile, link with the system's cc, and run
+    Run(run::Arguments),
+}
+
+/// The error is the whole message.
+type Outcome<T> = Result<T, String>;
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse() {
+        Cli::Compile(arguments) => arguments.run(),
+        Cli::Run(arguments) => arguments.run(),
+    };
+    outcome.unwrap_or_else(|message| {
+        eprintln!("{message}");
+        ExitCode::FAILURE
+    })
+}
+
+fn usage_error(message: &str) -> ! {
+    Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
+}
