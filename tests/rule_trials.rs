@@ -6,7 +6,7 @@ use std::path::Path;
 use ocellus::dsl::declaration::Declaration;
 use ocellus::dsl::expression::{Expression, Operation, TypeOf};
 use ocellus::dsl::fact::Fact;
-use ocellus::dsl::primitive::Effect;
+use ocellus::dsl::primitive::{Effect, fused_multiply_add, join_lanes};
 use ocellus::dsl::rule::{Condition, Head, Pattern, Rule, Step};
 use ocellus::dsl::types::Type;
 use ocellus::dsl::{Program, SourceFile};
@@ -161,6 +161,7 @@ struct Run<'a> {
     trial: &'a Trial<'a>,
     junk: u128,
     world: World,
+    lane: u128,
     types: Vec<Type>,
     results: Vec<Vec<u128>>,
 }
@@ -206,7 +207,7 @@ impl Trial<'_> {
 
     fn pattern(&self, junk: u128) -> Option<Run<'_>> {
         let results = vec![Vec::new(); self.nodes.len()];
-        let mut run = Run { trial: self, junk, world: World::default(), types: self.types.clone(), results };
+        let mut run = Run { trial: self, junk, world: World::default(), lane: 0, types: self.types.clone(), results };
         (0..self.nodes.len()).rev().try_for_each(|value| run.matched(value).map(drop))?;
         Some(run)
     }
@@ -295,6 +296,17 @@ impl Run<'_> {
                 let holds = operand(0) != 0;
                 operand(if holds { 1 } else { 2 })
             }
+            Operation::Lanes => {
+                let outer = self.lane;
+                let joined = join_lanes(operand_type(0), ty, &mut |index| {
+                    self.lane = index;
+                    self.evaluate(&expression.operands[0], types, bits)
+                });
+                self.lane = outer;
+                joined
+            }
+            Operation::Index => self.lane,
+            Operation::FusedMultiplyAdd => fused_multiply_add(ty, operand(0), operand(1), operand(2)),
             Operation::Primitive(primitive) => primitive.apply(operand_type(0), ty, operand(0), operand(1)),
             Operation::Effect(effect) => {
                 let operands = [operand(0), operand(1), operand(2)];

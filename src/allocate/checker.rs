@@ -275,8 +275,8 @@ impl Checker<'_> {
         let mut needed = function[value].ty.bytes();
         while function[value].op.has(Traits::VIEW) {
             let inner = function.operands(value)[0];
-            // Of the views that widen, only `anyext` leaves the new bits open.
-            if function[value].op == Op::Anyext {
+            // Of the views that widen, those like `anyext` leave the new bits open.
+            if function[value].op.has(Traits::UNSPECIFIED) {
                 needed = needed.min(function[inner].ty.bytes());
             }
             value = inner;

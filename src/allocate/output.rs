@@ -21,7 +21,7 @@ struct Writer<'a> {
     paid_for: u64,
     first_spare_slot: usize,
     spare_slots: usize,
-    literals: IndexSet<(Type, u64), FxBuildHasher>,
+    literals: IndexSet<(Type, u128), FxBuildHasher>,
     pending: Vec<Move>,
     /// The next of the current step's operands.
     cursor: usize,
@@ -70,7 +70,7 @@ fn share_slots(function: &mut Function, steps: &Steps, placement: &mut Placement
     for &web in &placement.spilled {
         let variable = &steps.variables[web as usize];
         let size = u64::from(variable.ty.bytes()).max(8);
-        let mut fresh = || function.slots.push(SlotData { size, alignment: 8 }).as_u32();
+        let mut fresh = || function.slots.push(SlotData { size, alignment: size }).as_u32();
         let free = !variable.ranges.iter().flat_map(|range| &busy[range.points()]).fold(0, |all, busy| all | busy);
         slot_of[web as usize] = if free == 0 || size > 8 || !may_share {
             fresh()
@@ -234,7 +234,7 @@ impl Writer<'_> {
                 Op::Slot => Base::Slot(Slot::new(node.payload as usize)),
                 Op::Table => Base::Table(node.payload as u32),
                 Op::Label => Base::Label(node.payload as u32),
-                _ => Base::Literal(self.literals.insert_full((node.ty, node.payload)).0 as u32),
+                _ => Base::Literal(self.literals.insert_full((node.ty, self.function.wide_bits(value))).0 as u32),
             })),
             Role::Value if node.ty == Type::Flags => Operand::Condition(0),
             Role::Value if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) => self.form(value),

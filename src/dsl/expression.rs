@@ -34,6 +34,12 @@ pub enum Operation {
     Width,
     /// The second operand if the first holds, else the third.
     Choose,
+    /// Fills the result with the one operand's values for `Index` 0, 1 and so on, lowest first. It has no effects.
+    Lanes,
+    /// The number of the lane that the innermost `Lanes` is computing.
+    Index,
+    /// The product of the first two operands plus the third, as floats, rounded once.
+    FusedMultiplyAdd,
     Primitive(Primitive),
     Effect(Effect),
     Fact(Fact, Vec<usize>),
@@ -56,6 +62,15 @@ impl Draft {
 impl<T> Expression<T> {
     pub fn contains(&self, wanted: &impl Fn(&Operation) -> bool) -> bool {
         wanted(&self.operation) || self.operands.iter().any(|operand| operand.contains(wanted))
+    }
+
+    /// Whether an `Index` stands outside all `Lanes`.
+    fn has_free_index(&self) -> bool {
+        match self.operation {
+            Operation::Index => true,
+            Operation::Lanes => false,
+            _ => self.operands.iter().any(Self::has_free_index),
+        }
     }
 }
 
@@ -172,7 +187,7 @@ impl<'program> Scope<'program> {
             let ty = match shape {
                 Shape::Unary | Shape::Binary => any,
                 Shape::Comparison => self.types.fixed(Type::I1),
-                Shape::Conversion => self.types.fresh(TypeSet::ALL),
+                Shape::Conversion | Shape::Extraction => self.types.fresh(TypeSet::ALL),
             };
             (Operation::Primitive(primitive), operands, ty)
         } else if let Some((effect, parameters, result)) = Effect::named(text) {
@@ -196,6 +211,21 @@ impl<'program> Scope<'program> {
             expect(3)?;
             let test = self.check_test(&arguments[0])?;
             (Operation::Choose, vec![test, self.check_as(&arguments[1], any)?, self.check_as(&arguments[2], any)?], any)
+        } else if text == "lanes" {
+            expect(1)?;
+            let lane = self.check(&arguments[0])?;
+            self.types.restrict(lane.ty, TypeSet::ALL.filter(|ty| ty != Type::Void), &arguments[0].span)?;
+            if lane.contains(&|operation| matches!(operation, Operation::Effect(_))) {
+                fail!(arguments[0].span, "a lane cannot have an effect or be unspecified");
+            }
+            (Operation::Lanes, vec![lane], any)
+        } else if text == "index" {
+            expect(0)?;
+            (Operation::Index, Vec::new(), any)
+        } else if text == "float_multiply_add" {
+            expect(3)?;
+            let operands = arguments.iter().map(|argument| self.check_as(argument, any)).collect::<Result<_>>()?;
+            (Operation::FusedMultiplyAdd, operands, any)
         } else if text == "width" {
             expect(1)?;
             (Operation::Width, vec![self.check_unread(&arguments[0])?], any)
@@ -251,11 +281,19 @@ impl<'program> Scope<'program> {
 
     /// Settles the types of an expression. One that nothing decides is `i64`.
     pub fn settle(&self, draft: &Draft, known: usize, span: &Span) -> Result<Expression> {
+        if draft.has_free_index() {
+            fail!(span, "`index()` stands outside `lanes(...)`");
+        }
+        self.settle_types(draft, known, span)
+    }
+
+    fn settle_types(&self, draft: &Draft, known: usize, span: &Span) -> Result<Expression> {
         let default = self.types.allowed(draft.ty).contains(Type::I64).then_some(TypeOf::Fixed(Type::I64));
         let Some(ty) = self.type_of(draft.ty, known).or(default) else {
             fail!(span, "a type in this expression is ambiguous; add `: type`");
         };
-        let operands = draft.operands.iter().map(|operand| self.settle(operand, known, span)).collect::<Result<_>>()?;
+        let operands =
+            draft.operands.iter().map(|operand| self.settle_types(operand, known, span)).collect::<Result<_>>()?;
         Ok(Expression { operation: draft.operation.clone(), operands, ty })
     }
 }

@@ -13,6 +13,8 @@ pub enum Shape {
     Comparison,
     /// One operand; the context decides the result's type.
     Conversion,
+    /// Two operands of one type; the context decides the result's type.
+    Extraction,
 }
 
 macro_rules! primitives {
@@ -33,7 +35,9 @@ macro_rules! primitives {
 
 primitives! {
     Unary: Not "!", Negate "negate", LeadingZeros "leading_zeros", TrailingZeros "trailing_zeros",
-        CountOnes "count_ones", ReverseBytes "reverse_bytes", ReverseBits "reverse_bits", FloatSqrt "float_sqrt";
+        CountOnes "count_ones", ReverseBytes "reverse_bytes", ReverseBits "reverse_bits", FloatSqrt "float_sqrt",
+        FloatFloor "float_floor", FloatCeil "float_ceil", FloatTruncate "float_truncate", FloatRound "float_round",
+        FloatRoundEven "float_round_even";
     Binary: Add "+", Subtract "-", Multiply "*", Divide "/", Remainder "%", And "&", Or "|", Xor "^", ShiftLeft "<<",
         ShiftRight ">>", SignedShift "signed_shift", SignedDivide "signed_divide", SignedRemainder "signed_remainder",
         FloatAdd "float_add", FloatSubtract "float_subtract", FloatMultiply "float_multiply",
@@ -43,6 +47,7 @@ primitives! {
     Conversion: Unsigned "unsigned", Signed "signed", SignedToFloat "signed_to_float",
         UnsignedToFloat "unsigned_to_float", FloatToSigned "float_to_signed", FloatToUnsigned "float_to_unsigned",
         FloatToFloat "float_to_float";
+    Extraction: Lane "lane";
 }
 
 impl Primitive {
@@ -77,6 +82,11 @@ impl Primitive {
             Self::ShiftRight => x.unbounded_shr(distance),
             Self::SignedShift => from.signed(x).unbounded_shr(distance) as u128,
             Self::FloatSqrt => floats(|x, _| x.sqrt()),
+            Self::FloatFloor => floats(|x, _| x.floor()),
+            Self::FloatCeil => floats(|x, _| x.ceil()),
+            Self::FloatTruncate => floats(|x, _| x.trunc()),
+            Self::FloatRound => floats(|x, _| x.round()),
+            Self::FloatRoundEven => floats(|x, _| x.round_ties_even()),
             Self::FloatAdd => floats(|x, y| x + y),
             Self::FloatSubtract => floats(|x, y| x - y),
             Self::FloatMultiply => floats(|x, y| x * y),
@@ -91,6 +101,7 @@ impl Primitive {
             Self::SignedLess => (from.signed(x) < from.signed(y)).into(),
             Self::FloatLess => (float(from, x) < float(from, y)).into(),
             Self::FloatEqual => (float(from, x) == float(from, y)).into(),
+            Self::Lane => x.unbounded_shr(distance * to.bits()),
             Self::Unsigned => x,
             Self::Signed => from.signed(x) as u128,
             Self::SignedToFloat if to == Type::F32 => (from.signed(x) as f32).to_bits().into(),
@@ -103,6 +114,20 @@ impl Primitive {
         };
         result & to.mask()
     }
+}
+
+/// `x * y + z` with one rounding.
+pub fn fused_multiply_add(ty: Type, x: u128, y: u128, z: u128) -> u128 {
+    if ty == Type::F32 {
+        let [x, y, z] = [x, y, z].map(|bits| f32::from_bits(bits as u32));
+        return x.mul_add(y, z).to_bits().into();
+    }
+    float_bits(ty, float(ty, x).mul_add(float(ty, y), float(ty, z)))
+}
+
+/// Fills a value of type `whole` with lanes of type `lane`, lowest first. `compute` is given the number of each.
+pub fn join_lanes(lane: Type, whole: Type, compute: &mut dyn FnMut(u128) -> u128) -> u128 {
+    (0..whole.bits() / lane.bits()).fold(0, |all, index| all | compute(index.into()) << (index * lane.bits()))
 }
 
 fn float(ty: Type, bits: u128) -> f64 {

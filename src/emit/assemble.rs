@@ -22,7 +22,7 @@ pub struct Assembled {
     pub symbol: Symbol,
     pub alignment: u64,
     pub code: Bytes,
-    pub literals: Vec<(Type, u64)>,
+    pub literals: Vec<(Type, u128)>,
     pub tables: Vec<Vec<u32>>,
     pub labels: Vec<(Option<Symbol>, u32)>,
     pub unwind: Vec<(u32, CallFrameInstruction)>,

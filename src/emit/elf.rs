@@ -25,7 +25,7 @@ pub struct Linked<'a> {
     target: &'a dyn Target,
     sections: FxHashMap<Vec<u8>, SectionId>,
     symbols: SecondaryMap<Symbol, Option<SymbolId>>,
-    literals: FxHashMap<(Type, u64), Place>,
+    literals: FxHashMap<(Type, u128), Place>,
 }
 
 #[derive(Clone, Copy)]
@@ -252,7 +252,7 @@ impl Linked<'_> {
         Ok(())
     }
 
-    fn literal(&mut self, (ty, bits): (Type, u64)) -> Place {
+    fn literal(&mut self, (ty, bits): (Type, u128)) -> Place {
         self.literals.get(&(ty, bits)).copied().unwrap_or_else(|| {
             let place = self.append(
                 b".rodata",

@@ -205,8 +205,8 @@ impl DataBuilder<'_, '_> {
             }
             Opcode::Arithmetic(op) if to.padding() == 0 && !to.ty.is_float() => {
                 let both = [sum, self.sum(operands[1], depth)?];
-                match evaluate::fold(op, to.ty, both.iter().map(|it| (to.ty, it.number as u64))) {
-                    Some(number) if both.into_iter().all(is_number) => sum.number = number.into(),
+                match evaluate::fold(op, to.ty, both.iter().map(|it| (to.ty, it.number))) {
+                    Some(number) if both.into_iter().all(is_number) => sum.number = number,
                     _ => return unsupported(),
                 }
             }

@@ -273,7 +273,7 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
         if ty != Type::I128 {
-            return self.function.constant(ty, bits as u64);
+            return self.function.wide_constant(ty, bits);
         }
         let halves = [bits, bits >> 64].map(|half| self.function.constant(Type::I64, half as u64));
         self.emit(Op::Pair, ty, &halves)

@@ -27,25 +27,25 @@ pub use generated::meaning_of;
 #[allow(unused, clippy::all, reason = "generated")]
 mod generated {
     use super::*;
-    use crate::dsl::primitive::Primitive;
+    use crate::dsl::primitive::{Primitive, fused_multiply_add, join_lanes};
 
     include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
 }
 
 /// The result of a generic op on constants, unless it traps or has an effect.
 #[inline(never)]
-pub fn fold(op: Op, ty: Type, operands: impl Iterator<Item = (Type, u64)>) -> Option<u64> {
+pub fn fold(op: Op, ty: Type, operands: impl Iterator<Item = (Type, u128)>) -> Option<u128> {
     // The wrappers of selection have the meaning of their operand, but must reach their rules.
     let is_wrapper = ty.carrier() != ty || matches!(op, Op::InRegister | Op::Callee);
-    if op.info().kind != Kind::Generic || op.has_effect() || is_wrapper || ty.bits() > 64 {
+    if op.info().kind != Kind::Generic || op.has_effect() || is_wrapper || ty == Type::I128 {
         return None;
     }
     let meaning = meaning_of(op)?;
     let (mut types, mut bits) = ([ty; MAX_OPERANDS + 1], [0; MAX_OPERANDS]);
     for (index, operand) in operands.enumerate() {
-        (types[index], bits[index]) = (operand.0, operand.1.into());
+        (types[index], bits[index]) = operand;
     }
-    Some(meaning(&types, &bits, &mut Folder).ok()?[0] as u64)
+    Some(meaning(&types, &bits, &mut Folder).ok()?[0])
 }
 
 struct Folder;

@@ -7,7 +7,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Op, Register, Symbol, Traits, Type, evaluate};
+use super::{Constants, Op, Register, Symbol, Traits, Type, evaluate};
 
 /// An instruction, which is also its first result; or a further result, a block parameter or a leaf.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -51,6 +51,7 @@ pub struct Function {
     /// The blocks of each jump table, which holds their 32-bit distances from its own start.
     pub tables: Vec<Vec<Block>>,
     pub labels: Vec<Label>,
+    pub constants: Constants,
     passings: Vec<Passing>,
     lists: Vec<Value>,
     leaves: FxHashMap<(Op, Type, u64), Value>,
@@ -63,7 +64,7 @@ pub struct Node {
     pub marks: Marks,
     pub block: Block,
     pub operands: List,
-    /// A constant's bits, the number of another leaf or of a result, an alias's value, or an index into a side table.
+    /// A constant's bits or number, the number of another leaf or of a result, an alias's value, or an index into a side table.
     pub payload: u64,
     pub next_result: PackedOption<Value>,
     /// Kept by `analysis::uses` and the rewriter; stale elsewhere.
@@ -207,6 +208,7 @@ impl Function {
             cases: Vec::new(),
             tables: Vec::new(),
             labels: Vec::new(),
+            constants: Constants::default(),
             passings: Vec::new(),
             lists: Vec::with_capacity(2 * capacity),
             leaves: FxHashMap::with_capacity_and_hasher(capacity / 16, Default::default()),
@@ -218,10 +220,16 @@ impl Function {
         &self[self[value].operands]
     }
 
-    /// The bits of a constant.
+    /// The bits of a scalar constant.
     #[inline]
     pub fn bits(&self, value: Value) -> Option<u64> {
-        (self[value].op == Op::Const).then_some(self[value].payload)
+        (self[value].op == Op::Const && self[value].ty != Type::V128).then_some(self[value].payload)
+    }
+
+    /// The bits of what is known to be a constant, which may be a vector.
+    #[inline]
+    pub fn wide_bits(&self, constant: Value) -> u128 {
+        self.constants.bits(self[constant].ty, self[constant].payload)
     }
 
     pub fn keeps_frame_pointer(&self) -> bool {
@@ -299,8 +307,8 @@ impl Function {
         if operands.is_empty() || operands.iter().any(|&operand| self[operand].op != Op::Const) {
             return None;
         }
-        let bits = evaluate::fold(op, ty, operands.iter().map(|&operand| (self[operand].ty, self[operand].payload)))?;
-        Some(self.constant(ty, bits))
+        let bits = evaluate::fold(op, ty, operands.iter().map(|&operand| (self[operand].ty, self.wide_bits(operand))))?;
+        Some(self.wide_constant(ty, bits))
     }
 
     /// A result of an instruction other than the first. It is made on first request.
@@ -330,7 +338,14 @@ impl Function {
     }
 
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.leaf(Op::Const, ty, bits & ty.mask() as u64)
+        self.wide_constant(ty, bits.into())
+    }
+
+    /// A constant of any type but `i128`, which is a `pair`.
+    #[inline]
+    pub fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
+        let payload = self.constants.payload(ty, bits);
+        self.leaf(Op::Const, ty, payload)
     }
 
     pub fn symbol_address(&mut self, symbol: Symbol) -> Value {

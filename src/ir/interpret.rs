@@ -127,7 +127,8 @@ impl<'module> Interpreter<'module> {
     fn call_library(&mut self, address: u64, arguments: &[u128]) -> Outcome<Vec<u128>> {
         let symbol = self.module.symbols().find(|&symbol| self.addresses[symbol] == address);
         let name = symbol.map(|symbol| String::from_utf8_lossy(self.module.name(symbol))).unwrap_or_default();
-        let Some(op) = Op::all().find(|op| op.info().calls == Some(&name)) else {
+        let op = Op::all().find(|op| op.info().calls == Some(&name));
+        let Some((op, meaning)) = op.and_then(|op| Some((op, meaning_of(op)?))) else {
             return Err(Stop::Fault(format!("a call to `{name}`, which the module does not define")));
         };
         let types: Vec<_> = op.info().ports.iter().filter_map(|port| port.types.single()).collect();
@@ -135,7 +136,7 @@ impl<'module> Interpreter<'module> {
         let mut word = || words.next().unwrap_or(0);
         let join = |&ty: &Type| if ty == Type::I128 { word() | word() << 64 } else { word() & ty.mask() };
         let bits: Vec<_> = types[..op.info().arity].iter().map(join).collect();
-        let result = meaning_of(op).expect("a library op has a meaning")(&types, &bits, self)?[0];
+        let result = meaning(&types, &bits, self)?[0];
         Ok(vec![result & Type::I64.mask(), result >> 64])
     }
 
@@ -209,7 +210,7 @@ impl<'module> Interpreter<'module> {
         let read = |&value: &Value| {
             let number = function[value].payload;
             u128::from(match function[value].op {
-                Op::Const => number,
+                Op::Const => return function.wide_bits(value),
                 Op::Symbol => self.addresses[Symbol::from_u32(number as u32)],
                 Op::Slot => frame.slots[Slot::from_u32(number as u32)],
                 Op::Table => frame.tables[number as usize],

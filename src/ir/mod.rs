@@ -3,6 +3,7 @@
 //! Generic ops and machine instructions share one structure, so one printer, verifier, interpreter and matcher serve
 //! every stage before allocation. docs/ir.md describes the text form.
 
+mod constants;
 pub mod evaluate;
 mod function;
 pub mod interpret;
@@ -12,6 +13,7 @@ pub mod text;
 
 pub use crate::dsl::declaration::{Kind, Role, Traits};
 pub use crate::dsl::types::Type;
+pub use constants::Constants;
 pub use function::*;
 pub use module::*;
 pub use op::*;

@@ -13,7 +13,7 @@ pub struct Code {
     /// The reachable blocks in reverse postorder.
     pub order: Vec<Block>,
     /// The constants that are read from memory.
-    pub literals: Vec<(Type, u64)>,
+    pub literals: Vec<(Type, u128)>,
     pub used_registers: u64,
 }
 

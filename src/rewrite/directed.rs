@@ -231,7 +231,7 @@ impl Graph for Rewriter<'_> {
 
     #[inline(always)]
     fn bits(&self, value: Value) -> u128 {
-        self.function[value].payload.into()
+        self.function.wide_bits(value)
     }
 
     fn same(&self, left: Value, right: Value) -> bool {
@@ -252,7 +252,7 @@ impl Graph for Rewriter<'_> {
 
     fn constant(&mut self, ty: Type, bits: u128) -> Value {
         if ty != Type::I128 {
-            return self.function.constant(ty, bits as u64);
+            return self.function.wide_constant(ty, bits);
         }
         let halves = [bits, bits >> 64].map(|half| self.function.constant(Type::I64, half as u64));
         self.build(Op::Pair, ty, &halves)

@@ -12,7 +12,7 @@ impl Rewriter<'_> {
         let node = || &self.function[about[0]];
         let holds = match fact {
             Fact::KnownZero => return self.known_zero(about[0]),
-            Fact::KnownOne => return self.function.bits(about[0]).unwrap_or(0).into(),
+            Fact::KnownOne => return if node().op == Op::Const { self.function.wide_bits(about[0]) } else { 0 },
             Fact::IsConstant => node().op == Op::Const,
             Fact::Nsw => node().marks.contains(Marks::NSW),
             Fact::Nuw => node().marks.contains(Marks::NUW),
@@ -42,7 +42,7 @@ impl Rewriter<'_> {
     fn known_zero(&self, value: Value) -> u128 {
         let (node, depth) = (&self.function[value], self.depth.get());
         if node.op == Op::Const {
-            return !u128::from(node.payload) & node.ty.mask();
+            return !self.function.wide_bits(value) & node.ty.mask();
         }
         if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
             return 0;

@@ -84,7 +84,7 @@ impl Default for RuleLog {
 #[allow(unused, clippy::all, reason = "generated")]
 mod generated {
     use super::*;
-    use crate::dsl::primitive::Primitive;
+    use crate::dsl::primitive::{Primitive, fused_multiply_add, join_lanes};
     use crate::dsl::types::TypeSet;
     use crate::ir::Arch;
 

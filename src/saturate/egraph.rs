@@ -8,7 +8,7 @@ use egg::{EGraph, Id, Language};
 use crate::analysis::Cfg;
 use crate::analysis::memory::Versions;
 use crate::dsl::fact::Fact;
-use crate::ir::{Arch, Function, Op, Properties, Traits, Type, Value, evaluate};
+use crate::ir::{Arch, Constants, Function, Op, Properties, Traits, Type, Value, evaluate};
 use crate::rewrite::{self, Graph, KNOWN_BITS_DEPTH, RuleId, RuleLog};
 
 /// How often rules may fire on account of one instruction, and how many rounds may follow the first.
@@ -24,7 +24,7 @@ pub struct ENode {
     pub ty: Type,
     arity: u8,
     operands: [Id; 3],
-    /// A constant's bits, the number of an opaque value, or the version of memory that a load reads.
+    /// A constant's payload, the number of an opaque value, or the version of memory that a load reads.
     pub payload: u64,
 }
 
@@ -66,6 +66,7 @@ pub struct Saturation<'a> {
     egraph: EGraph<ENode, ()>,
     summaries: Vec<Summary>,
     classes: Vec<Option<Id>>,
+    constants: Constants,
     pub arch: Arch,
     for_size: bool,
     log: &'a mut RuleLog,
@@ -90,6 +91,7 @@ impl<'a> Saturation<'a> {
             egraph,
             summaries,
             classes,
+            constants: function.constants.clone(),
             arch,
             for_size,
             log,
@@ -134,8 +136,8 @@ impl<'a> Saturation<'a> {
     }
 
     /// For a canonical class.
-    pub fn constant_in(&self, class: Id) -> Option<u64> {
-        self.summaries[usize::from(class)].constant
+    pub fn constant_in(&self, class: Id) -> Option<u128> {
+        self.summaries[usize::from(class)].constant.map(|payload| self.constants.bits(self.ty(class), payload))
     }
 
     /// For a canonical class.
@@ -164,7 +166,7 @@ impl<'a> Saturation<'a> {
             node.operands.swap(0, 1);
         }
         if let Some(bits) = self.fold(&node) {
-            node = ENode::new(Op::Const, node.ty, &[], bits);
+            node = ENode::new(Op::Const, node.ty, &[], self.constants.payload(node.ty, bits));
         }
         let class = self.egraph.add(node);
         if usize::from(class) == self.summaries.len() {
@@ -174,11 +176,11 @@ impl<'a> Saturation<'a> {
         class
     }
 
-    fn fold(&self, node: &ENode) -> Option<u64> {
+    fn fold(&self, node: &ENode) -> Option<u128> {
         if node.is_leaf() || node.any(|class| self.constant_in(self.find(class)).is_none()) {
             return None;
         }
-        evaluate::fold(node.op, node.ty, node.children().iter().map(|&class| (self.ty(class), self.bits(class) as u64)))
+        evaluate::fold(node.op, node.ty, node.children().iter().map(|&class| (self.ty(class), self.bits(class))))
     }
 
     fn match_new_nodes(&mut self) {
@@ -205,7 +207,8 @@ impl<'a> Saturation<'a> {
         // egg keeps the id that has more parents, so only the parents of the other become stale.
         self.needs_rebuild |= [left, right].iter().all(|&class| self.egraph[class].parents().len() > 0);
         self.egraph.union(left, right);
-        let (root, constant) = (self.find(left), self.constant_in(left).or(self.constant_in(right)));
+        let constant = self.summaries[usize::from(left)].constant.or(self.summaries[usize::from(right)].constant);
+        let root = self.find(left);
         self.summaries[usize::from(root)] = Summary { constant, merged: true };
         true
     }
@@ -221,7 +224,7 @@ impl<'a> Saturation<'a> {
         for id in (0..self.summaries.len()).map(Id::from).filter(|_| match_again) {
             let node = *self.egraph.id_to_node(id);
             if let Some(bits) = self.fold(&node) {
-                let constant = self.constant(node.ty, bits.into());
+                let constant = self.constant(node.ty, bits);
                 self.union(id, constant);
             } else if node.any(|class| self.summaries[usize::from(self.find(class))].merged) {
                 self.unmatched.push(id);
@@ -233,7 +236,7 @@ impl<'a> Saturation<'a> {
     fn known_zero(&self, class: Id) -> u128 {
         let (class, depth) = (self.find(class), self.depth.get());
         if let Some(bits) = self.constant_in(class) {
-            return !u128::from(bits) & self.ty(class).mask();
+            return !bits & self.ty(class).mask();
         }
         if depth == KNOWN_BITS_DEPTH {
             return 0;
@@ -254,8 +257,8 @@ impl Graph for Saturation<'_> {
     #[inline]
     fn node(&self, class: Id, index: usize) -> Option<ENode> {
         let class = self.find(class);
-        match self.constant_in(class) {
-            Some(bits) => (index == 0).then(|| ENode::new(Op::Const, self.ty(class), &[], bits)),
+        match self.summaries[usize::from(class)].constant {
+            Some(payload) => (index == 0).then(|| ENode::new(Op::Const, self.ty(class), &[], payload)),
             None => self.nodes_of(class).get(index).copied(),
         }
     }
@@ -273,7 +276,7 @@ impl Graph for Saturation<'_> {
     }
 
     fn bits(&self, class: Id) -> u128 {
-        self.constant_in(self.find(class)).unwrap_or(0).into()
+        self.constant_in(self.find(class)).unwrap_or(0)
     }
 
     fn same(&self, left: Id, right: Id) -> bool {
@@ -298,7 +301,8 @@ impl Graph for Saturation<'_> {
     }
 
     fn constant(&mut self, ty: Type, bits: u128) -> Id {
-        self.add(ENode::new(Op::Const, ty, &[], bits as u64))
+        let payload = self.constants.payload(ty, bits);
+        self.add(ENode::new(Op::Const, ty, &[], payload))
     }
 
     fn build(&mut self, op: Op, ty: Type, operands: &[Id]) -> Id {

@@ -148,7 +148,7 @@ impl Extractor<'_> {
 
     fn value_of(&mut self, class: Id) -> Value {
         match self.graph.constant_in(class) {
-            Some(bits) => self.function.constant(self.graph.ty(class), bits),
+            Some(bits) => self.function.wide_constant(self.graph.ty(class), bits),
             None => self.available(class).expect("built before its users"),
         }
     }

@@ -55,7 +55,7 @@ fn evaluate(expression: &Expression, types: &[Type], bits: &[u128]) -> u128 {
         Operation::Choose => operand(if operand(0) != 0 { 1 } else { 2 }),
         Operation::Primitive(primitive) => primitive.apply(from, to, operand(0), operand(1)),
         Operation::Fact(..) => 1,
-        Operation::Effect(effect) => unreachable!("{effect:?} in a requirement"),
+        other => unreachable!("{other:?} in a requirement"),
     };
     result & to.mask()
 }

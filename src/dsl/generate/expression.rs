@@ -33,6 +33,11 @@ impl Context {
             Operation::Value(value) => format!("graph.bits(values[{value}])"),
             Operation::Width => format!("(u128::from({}.bits()) & {ty}.mask())", operand_type(0)),
             Operation::Choose => format!("(if {} != 0 {{ {} }} else {{ {} }})", operand(0), operand(1), operand(2)),
+            Operation::Lanes => format!("join_lanes({}, {ty}, &mut |index| {})", operand_type(0), operand(0)),
+            Operation::Index => format!("(index & {ty}.mask())"),
+            Operation::FusedMultiplyAdd => {
+                format!("fused_multiply_add({ty}, {}, {}, {})", operand(0), operand(1), operand(2))
+            }
             Operation::Primitive(primitive) => {
                 format!("Primitive::{primitive:?}.apply({}, {ty}, {}, {})", operand_type(0), operand(0), operand(1))
             }

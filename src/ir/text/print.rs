@@ -215,7 +215,7 @@ impl<'module> Printer<'module> {
     fn operand(&self, value: Value) -> String {
         let node = &self.function[value];
         match node.op {
-            Op::Const if node.ty.is_float() => format!("{:#x}:{}", node.payload, node.ty),
+            Op::Const if node.ty.is_float() => format!("{:#x}:{}", self.function.wide_bits(value), node.ty),
             Op::Const if node.ty == Type::I1 => format!("{}:i1", node.payload),
             Op::Const => format!("{}:{}", node.ty.signed(node.payload.into()), node.ty),
             Op::Symbol => format!("@{}", SymbolName(self.module, Symbol::from_u32(node.payload as u32))),

@@ -310,10 +310,10 @@ impl<'text> BodyReader<'_, 'text> {
             Operand::Value(name) => known(self.values.get(name.1).copied(), name, "defined"),
             Operand::Symbol(name) => Ok(function.symbol_address(self.module.intern(&unescape(name.1)))),
             Operand::Constant(number, name) => {
-                let holds = |ty: &Type| ty.fits(*number) && (ty.bits() <= 64 || *ty == Type::V128 && *number == 0);
-                Ok(function.constant(
+                let holds = |ty: &Type| ty.fits(*number) && *ty != Type::I128;
+                Ok(function.wide_constant(
                     known(Some(type_named(name)?).filter(holds), name, "a type for this constant")?,
-                    *number as u64,
+                    *number as u128,
                 ))
             }
             Operand::Leaf(name) => {

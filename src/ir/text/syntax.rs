@@ -22,7 +22,7 @@ pub enum Token<'text> {
     #[regex(r"[$&^][0-9]+")]
     Leaf(&'text str),
     #[regex(r"-?[0-9]+", |lexer| lexer.slice().parse().ok())]
-    #[regex(r"0x[0-9a-f]+", |lexer| i128::from_str_radix(&lexer.slice()[2..], 16).ok())]
+    #[regex(r"0x[0-9a-f]+", |lexer| u128::from_str_radix(&lexer.slice()[2..], 16).ok().map(u128::cast_signed))]
     Number(i128),
     #[regex(r#""[^"\n]*""#)]
     Text(&'text str),
