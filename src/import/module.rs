@@ -142,7 +142,9 @@ impl<'text> Unit<'text> {
             [first(&[Flags::PRIVATE, Flags::INTERNAL, Flags::WEAK, Flags::COMMON])];
         let visibility =
             [Visibility::Hidden, Visibility::Protected, Visibility::Default][first(&[Flags::HIDDEN, Flags::PROTECTED])];
-        let local = Flags::PRIVATE | Flags::INTERNAL | Flags::HIDDEN | Flags::PROTECTED | Flags::DSO_LOCAL;
+        let mut local = Flags::PRIVATE | Flags::INTERNAL | Flags::HIDDEN | Flags::PROTECTED;
+        // A library's function is `dso_local` by its PLT entry, which GNU ld does not always make its address.
+        local.set(Flags::DSO_LOCAL, global.is_definition() || !matches!(global.kind, GlobalKind::Function { .. }));
         let may_be_null = linkage == Linkage::Weak && !global.is_definition();
         let alignment = match global.kind {
             GlobalKind::Variable { .. } if attributes.alignment == 0 && global.is_definition() => {

@@ -16,7 +16,10 @@ fn check(target: Target, input: &Input, levels: &[&str]) {
     gcc.arg(format!("-DCASES={cases}"));
     let driver = compile_with(gcc, &repository("tests/faults/driver.c"), scratch.path("driver.o"));
     let run = |object| output_of(&mut target.run(&target.link(&scratch, &[driver.clone(), object])));
-    let expected = run(compile_with(target.clang(), &scratch.write(&input.name, &input.text), scratch.path("llvm.o")));
+    // At -O0, LLVM 22 itself folds a 32-bit shift into an AArch64 address.
+    let mut clang = target.clang();
+    clang.args(["-O1", "-Xclang", "-disable-llvm-passes"]);
+    let expected = run(compile_with(clang, &scratch.write(&input.name, &input.text), scratch.path("llvm.o")));
     for level in levels {
         assert_same_lines(&run(scratch.write("ours.o", input.compile(level))), &expected, level);
     }

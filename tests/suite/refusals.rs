@@ -22,7 +22,7 @@ fn types() {
         ("define void @f(ptr %p) {\n  %x = »load x86_fp80, ptr %p\n  ret void\n}", "`x86_fp80`"),
         ("define void @f(ptr %p) {\n  %x = »load fp128, ptr %p\n  ret void\n}", "`fp128`"),
         ("define void @f(ptr %p) {\n  %x = load i256, ptr %p\n  %y = »udiv i256 %x, %x\n  ret void\n}", "`udiv`"),
-        ("declare void @f(ptr »addrspace(1))", "`addrspace`"),
+        ("declare void @f(ptr »addrspace(1))", "`addrspace(1)`"),
         ("declare void @f(i8»*)", "typed pointers"),
     ]);
 }
