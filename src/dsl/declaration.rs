@@ -33,7 +33,7 @@ pub enum Role {
 bitflags::bitflags! {
     /// What an op does besides computing its results. A declaration sets one by its name in lower case.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u16 {
+    pub struct Traits: u32 {
         /// The first two operands may be exchanged.
         const COMMUTATIVE = 1;
         const READS = 1 << 1;
@@ -59,6 +59,16 @@ bitflags::bitflags! {
         const UNSPECIFIED = 1 << 13;
         /// A terminator that chooses between two edges.
         const BRANCHES = 1 << 14;
+        /// Reads a cell, whose kind and not the version of memory says when that gives the same value.
+        const CELL = 1 << 20;
+        /// Selection leaves it to the stage `place`, where hoisting rules see it.
+        const WAITS = 1 << 21;
+        /// The result is the address that the operand names, so a user's addressing mode can take its place.
+        const IS_ADDRESS = 1 << 22;
+        /// The result is what the operand names in memory, so a call can go through that.
+        const IS_CONTENT = 1 << 23;
+        /// The first two operands may be exchanged if the last, a condition, is negated.
+        const SWAPS = 1 << 24;
     }
 }
 

@@ -74,7 +74,7 @@ impl Fact {
             Fact::KnownZero | Fact::KnownOne | Fact::IsConstant => stage != Stage::Finish,
             Fact::Nsw | Fact::Nuw | Fact::Exact | Fact::Disjoint | Fact::Nneg => stage < Stage::Saturate,
             Fact::SingleUse | Fact::SameBlock | Fact::IsNear => !matches!(stage, Stage::Saturate | Stage::Finish),
-            Fact::SameLoop => matches!(stage, Stage::Select | Stage::Peephole),
+            Fact::SameLoop => matches!(stage, Stage::Select | Stage::Hoist | Stage::Peephole),
             Fact::UpperHalfIsZero | Fact::FlagsSurvive => stage == Stage::Peephole,
             Fact::InRegister | Fact::SamePlace | Fact::FlagsAreDead => stage == Stage::Finish,
         }

@@ -13,16 +13,17 @@ pub enum Stage {
     Prepare,
     Saturate,
     Select,
+    Hoist,
     Peephole,
     Finish,
 }
 
 impl Stage {
-    pub const ALL: [Stage; 6] =
-        [Stage::Expand, Stage::Prepare, Stage::Saturate, Stage::Select, Stage::Peephole, Stage::Finish];
+    pub const ALL: [Stage; 7] =
+        [Stage::Expand, Stage::Prepare, Stage::Saturate, Stage::Select, Stage::Hoist, Stage::Peephole, Stage::Finish];
 
     pub fn name(self) -> &'static str {
-        ["expand", "prepare", "saturation", "select", "peephole", "finish"][self as usize]
+        ["expand", "prepare", "saturation", "select", "hoist", "peephole", "finish"][self as usize]
     }
 }
 

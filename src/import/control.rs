@@ -210,6 +210,9 @@ impl<'a> Translator<'a> {
                 }
                 _ => self.instruction(instruction)?,
             };
+            if statement.mark.end != 0 {
+                self.note_cell(statement, &values)?;
+            }
             if let Some(name) = *name {
                 self.define(name, Local::Value(shape, self.block, values))?;
             }

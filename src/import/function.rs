@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::cells::Cell;
 use super::data::find_symbol;
 use super::grammar;
 use super::lexer::Tokens;
@@ -38,6 +39,8 @@ pub struct Translator<'a> {
     pub labels: FxHashMap<Block, u64>,
     /// The value and the edge of each case, from when a block's edges are made until its `switch` is.
     pub switch_cases: FxHashMap<Block, Vec<(u128, u32)>>,
+    /// The loads of cells.
+    pub cells: FxHashMap<Value, Cell>,
     numbered: Vec<Local>,
     named: FxHashMap<Cow<'a, [u8]>, Local>,
     depth: u32,
@@ -100,11 +103,13 @@ impl<'a> Translator<'a> {
             cfg,
             labels,
             switch_cases,
+            cells: FxHashMap::default(),
             numbered,
             named,
             depth,
         };
         translator.body(parameters)?;
+        translator.resolve_cells()?;
         Ok(translator.function)
     }
 

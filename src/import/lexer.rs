@@ -7,7 +7,7 @@ use logos::{Lexer, Logos};
 
 use super::support::{self, Category, Flags};
 use super::types::{Float, Ty};
-use crate::dsl::diagnostic::{Diagnostic, Result, Span, fail};
+use crate::dsl::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::Op;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
@@ -105,6 +105,8 @@ pub enum Token {
 
     /// A function's body, braces included.
     Body,
+    /// An attachment that says what kind of cell a load or a global is.
+    CellMark,
 }
 
 /// Takes in a bracketed group that follows at once, as in `range(i32 0, 2)` or `!{!1}`.
@@ -187,13 +189,14 @@ impl<'text> Tokens<'text> {
         token
     }
 
-    /// Whether the parser needs this attachment. The others are hints, apart from the marks of cells.
-    fn wants_attachment(&self) -> Result<bool> {
+    /// The token of an attachment that the parser needs. The others are hints.
+    fn attachment(&self) -> Option<Token> {
         let name = self.lexer.slice().split_once('!').map_or("", |(_, name)| name);
-        if name.starts_with("cell.") {
-            fail!(self.lexer.span(), "`!{}` is not supported", name.split_whitespace().next().unwrap_or(name));
+        let is = |word: &str| name.strip_prefix(word).is_some_and(|rest| rest.starts_with([' ', '\t']));
+        if name.starts_with("cell.") || is("invariant.load") {
+            return Some(Token::CellMark);
         }
-        Ok(name.strip_prefix("prof").is_some_and(|rest| rest.starts_with([' ', '\t'])))
+        is("prof").then_some(Token::Attachment)
     }
 
     #[cold]
@@ -214,9 +217,9 @@ impl Iterator for Tokens<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         let token = loop {
             break match self.lexer.next()? {
-                Ok(Token::Attachment) => match self.wants_attachment() {
-                    Ok(false) => continue,
-                    wanted => wanted.map(|_| Token::Attachment),
+                Ok(Token::Attachment) => match self.attachment() {
+                    None => continue,
+                    Some(token) => Ok(token),
                 },
                 Ok(Token::Word(_)) => {
                     let word = self.lexer.slice();

@@ -15,6 +15,7 @@
 mod aggregate;
 mod assembly;
 mod call;
+mod cells;
 mod control;
 mod data;
 mod function;

@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
+use super::cells::Cell;
 use super::data::DataBuilder;
 use super::function::Translator;
 use super::grammar;
@@ -12,7 +13,7 @@ use super::support::{self, Category, Flags};
 use super::syntax::{Attributes, Global, GlobalKind, Slice, Tree};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::{syntax_error, unescape};
-use crate::ir::{Arch, Function, Linkage, Module, Symbol, SymbolData, Visibility};
+use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, Visibility};
 
 /// A module whose functions are still text.
 pub struct Unit<'text> {
@@ -23,6 +24,8 @@ pub struct Unit<'text> {
     pub(super) callees: SecondaryMap<Symbol, Callee>,
     /// The blocks of each function whose addresses stand in data.
     pub(super) labels: FxHashMap<Symbol, Vec<(Slice, Symbol)>>,
+    /// Whether some global's mark says how calls through it must be made.
+    pub(super) has_binding_globals: bool,
     groups: FxHashMap<&'text str, Attributes>,
     metadata: FxHashMap<&'text str, Slice>,
 }
@@ -34,6 +37,8 @@ pub(super) struct Callee {
     pub global: Option<usize>,
     pub flags: Flags,
     pub intrinsic: Option<Intrinsic>,
+    /// What each load of the symbol is, if it is constant or marked.
+    pub cell: Option<Cell>,
 }
 
 impl<'text> Unit<'text> {
@@ -54,6 +59,7 @@ impl<'text> Unit<'text> {
             definitions: Vec::new(),
             callees: SecondaryMap::new(),
             labels: FxHashMap::default(),
+            has_binding_globals: false,
             groups: tree.groups.iter().map(|&(name, attributes)| (tree.slice(name), attributes)).collect(),
             metadata: tree.metadata.iter().map(definition).collect(),
             tree,
@@ -94,6 +100,10 @@ impl<'text> Unit<'text> {
         }
     }
 
+    pub(super) fn defines_metadata(&self, node: &str) -> bool {
+        node.contains('{') || self.metadata.contains_key(node)
+    }
+
     /// The items of a metadata node that holds no others inline, given as `!3` or as `!{...}`.
     pub(super) fn metadata_items(&self, node: &'text str) -> impl Iterator<Item = &'text str> {
         let node = self.metadata.get(node).map_or(node, |&line| self.tree.slice(line));
@@ -126,7 +136,13 @@ impl<'text> Unit<'text> {
         }
         let intrinsic =
             self.tree.bare(global.name).strip_prefix("llvm.").map(|name| Intrinsic::named(name, &mut self.module));
-        self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic };
+        let is_constant = matches!(global.kind, GlobalKind::Variable { constant: true, .. });
+        let mut cell = is_constant.then_some(Cell { load: Op::LoadInvariant, register: None, mark: global.name });
+        if let Ok(mark) = self.tree.cell_marks.binary_search_by_key(&index, |mark| mark.0) {
+            cell = Some(self.cell(self.tree.cell_marks[mark].1)?);
+        }
+        self.has_binding_globals |= cell.is_some_and(Cell::binds_calls);
+        self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic, cell };
         self.module[symbol] = self.symbol_data(global, attributes)?;
         if matches!(global.kind, GlobalKind::Function { .. }) && global.is_definition() {
             self.definitions.push(index);

@@ -122,6 +122,8 @@ pub struct Statement {
     pub at: Slice,
     /// The `!prof` attachment.
     pub profile: Slice,
+    /// The attachment that makes a load one of a cell.
+    pub mark: Slice,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -187,6 +189,8 @@ pub struct Tree<'text> {
     pub globals: Vec<Global>,
     pub groups: Vec<(Slice, Attributes)>,
     pub metadata: Vec<Slice>,
+    /// Each with the index of its global.
+    pub cell_marks: Vec<(usize, Slice)>,
     pub triple: Option<Slice>,
     pub data_layout: Option<Slice>,
 }
@@ -243,6 +247,16 @@ impl<'text> Tree<'text> {
     pub fn define_type(&mut self, name: Slice, body: Option<Ty>) -> Result<()> {
         if !self.types.define(&self.name(name), body) {
             fail!(name.span(), "the type `%{}` is defined twice", self.bare(name));
+        }
+        Ok(())
+    }
+
+    /// A cell's own mark outranks `!invariant.load`.
+    pub fn mark_last_statement(&mut self, mark: Slice) -> Result<()> {
+        let is_own = self.slice(mark).contains("!cell.");
+        let Some(statement) = self.statements.last_mut() else { fail!(mark.span(), "this follows no instruction") };
+        if is_own || statement.mark.end == 0 {
+            statement.mark = mark;
         }
         Ok(())
     }

@@ -232,6 +232,21 @@ impl Function {
         self.constants.bits(self[constant].ty, self[constant].payload)
     }
 
+    /// The symbol whose address a leaf is.
+    #[inline]
+    pub fn symbol(&self, value: Value) -> Option<Symbol> {
+        (self[value].op == Op::Symbol).then(|| Symbol::from_u32(self[value].payload as u32))
+    }
+
+    /// What is left of an address without the constant that was added to it last.
+    #[inline]
+    pub fn without_offset(&self, address: Value) -> Value {
+        match (self[address].op, self.operands(address)) {
+            (Op::Add, &[base, offset]) if self[offset].op == Op::Const => base,
+            _ => address,
+        }
+    }
+
     pub fn keeps_frame_pointer(&self) -> bool {
         self.properties.intersects(Properties::FRAME_POINTER | Properties::DYNAMIC_STACK)
     }
@@ -274,6 +289,13 @@ impl Function {
         let value = self.add(block, Op::Param, ty, &[]);
         self[block].parameters.push(value);
         value
+    }
+
+    pub fn add_argument(&mut self, source: Block, edge: usize, argument: Value) {
+        let start = self.lists.len() as u32;
+        self.lists.extend_from_within(self[source].edges[edge].arguments.range());
+        self.lists.push(argument);
+        self[source].edges[edge].arguments = List { start, end: self.lists.len() as u32 };
     }
 
     /// Makes an instruction without putting it among the block's instructions.

@@ -208,7 +208,14 @@ impl Lowering<'_> {
             _ => return,
         };
         let returns_results = function.results(call).map(|(_, result)| result).take(returned.len()).eq(returned);
-        if returns_results && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0 {
+        let is_lost = |passing: &Passing| {
+            let lost = self.description.callee_saved | self.description.tail_call_register.bit();
+            matches!(passing, Passing::Register(register) if lost & register.bit() != 0)
+        };
+        if returns_results
+            && !function.passings(call).iter().any(is_lost)
+            && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0
+        {
             self.function[block].instructions.pop();
             self.function[block].edges.clear();
             let node = &mut self.function[call];
@@ -256,6 +263,7 @@ impl Lowering<'_> {
         self.result_registers(self.function.results(call).map(|(_, result)| result))?;
         let passings: SmallVec<[Passing; 8]> = self.function.passings(call).into();
         let (places, usage) = self.assign(&operands[1..], &passings);
+        let named = passings.last().copied().filter(|passing| matches!(passing, Passing::Register(_)));
         let (mut kept, mut registers): (SmallVec<[Value; 8]>, SmallVec<_>) = (smallvec![operands[0]], SmallVec::new());
         for ((&value, passing), place) in operands[1..].iter().zip(passings).zip(places) {
             match (place, passing) {
@@ -280,6 +288,9 @@ impl Lowering<'_> {
             kept.push(self.function.constant(Type::I32, usage.registers[1] as u64));
             registers.push(Passing::Register(register));
         }
+        if let Some(Passing::Register(register)) = named {
+            self.check_address_register(register, &registers)?;
+        }
         if self.function[call].op == Op::Call
             && self.function.properties.contains(Properties::FRAME_POINTER_UNLESS_LEAF)
         {
@@ -289,6 +300,18 @@ impl Lowering<'_> {
         let outgoing = &mut self.function.slots[Slot::OUTGOING].size;
         *outgoing = usage.stack.max(*outgoing);
         self.finish(call, &kept, registers);
+        Ok(())
+    }
+
+    fn check_address_register(&self, register: Register, all: &[Passing]) -> Result<(), String> {
+        let Description { arch, allocation_order, frame_pointer, .. } = self.description;
+        let name = arch.register_name(register);
+        if register.is_float() || register == *frame_pointer || !allocation_order.contains(&register) {
+            return Err(format!("`{name}` cannot hold the address of a cell"));
+        }
+        if all.iter().filter(|&&passing| passing == Passing::Register(register)).count() > 1 {
+            return Err(format!("`{name}` cannot hold the address of a cell, since the call passes an argument in it"));
+        }
         Ok(())
     }
 

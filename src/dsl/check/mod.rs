@@ -26,7 +26,7 @@ impl Rule {
         let pattern = checker.root_pattern(&source.pattern)?;
         let first_of_sibling = checker.scope.values.len();
         let sibling = source.sibling.as_ref().map(|term| checker.root_pattern(term)).transpose()?;
-        if let (Some(term), Stage::Saturate | Stage::Finish) = (&source.sibling, stage) {
+        if let (Some(term), Stage::Saturate | Stage::Hoist | Stage::Finish) = (&source.sibling, stage) {
             fail!(term.span, "{} rules cannot match a sibling", stage.name());
         }
         checker.protect_loads(&pattern, &mut Vec::new());
@@ -127,7 +127,7 @@ impl<'program> Checker<'program> {
             fail!(name.span, "`{}` is a machine op, which {} rules cannot use", name.text, self.stage.name());
         }
         let moves_memory = declaration.traits.intersects(Traits::WRITES | Traits::TERMINATOR | Traits::READS);
-        if self.stage == Stage::Saturate && moves_memory {
+        if self.stage == Stage::Saturate && moves_memory && !declaration.traits.contains(Traits::CELL) {
             fail!(name.span, "`{}` is not pure, so it cannot be part of an equality; use a `prepare` rule", name.text);
         }
         Ok((op, declaration))

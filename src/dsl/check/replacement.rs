@@ -61,7 +61,7 @@ impl Checker<'_> {
         if declaration.traits.contains(Traits::LEAF) {
             fail!(name.span, "`{}` can be matched but not built", name.text);
         }
-        if declaration.kind == Kind::Generic && !declaration.traits.contains(Traits::VIEW) && self.stage > Stage::Select
+        if declaration.kind == Kind::Generic && !declaration.traits.contains(Traits::VIEW) && self.stage > Stage::Hoist
         {
             fail!(name.span, "`{}` is not a machine op, and selection is over by then", name.text);
         }

@@ -4,7 +4,7 @@
 use super::{Checker, DraftStep};
 use crate::dsl::declaration::Traits;
 use crate::dsl::diagnostic::{Result, Span, fail};
-use crate::dsl::rule::{Condition, Head, Pattern};
+use crate::dsl::rule::{Condition, Head, Pattern, Stage};
 
 impl Checker<'_> {
     pub(super) fn protect_loads(&mut self, pattern: &Pattern, above: &mut Vec<usize>) {
@@ -12,9 +12,11 @@ impl Checker<'_> {
         let reads = matches!(pattern.head, Head::Op(op) if self.scope.program.ops[op].traits.contains(Traits::READS));
         let is_named = |operand: &Pattern| self.scope.names.values().any(|&value| value == operand.value);
         let may_move = pattern.operands.iter().any(|operand| operand.head != Head::Any || is_named(operand));
-        if reads && may_move && above.len() > 1 {
+        if reads && may_move && above.len() > 1 && self.stage != Stage::Saturate {
             self.conditions.extend(above[1..].iter().map(|&value| Condition::SingleUse(value)));
-            self.conditions.push(Condition::MemoryUnchanged(pattern.value));
+            if !self.has_trait(pattern.value, Traits::CELL) {
+                self.conditions.push(Condition::MemoryUnchanged(pattern.value));
+            }
         }
         pattern.operands.iter().for_each(|operand| self.protect_loads(operand, above));
         above.pop();

@@ -12,7 +12,7 @@ pub fn tables(program: &Program) -> String {
     let variants: Vec<_> = program.ops.keys().map(|name| camel_case(name)).collect();
     emit!(out, "{DERIVE} #[repr(u16)] pub enum Op {{ {} }}", variants.join(", "));
     let traits: Vec<_> = program.ops.values().map(|op| op.traits.bits()).collect();
-    emit!(out, "static TRAITS: [u16; {count}] = {traits:?};");
+    emit!(out, "static TRAITS: [u32; {count}] = {traits:?};");
     emit!(out, "static OPS: [OpInfo; {count}] = [");
     for (index, op) in program.ops.values().enumerate() {
         let Declaration { name, kind, arity, tied, clobbers, code, assembly, calls, .. } = op;
