@@ -39,4 +39,7 @@ mod x86_64;
 
 mod driver;
 
-pub use driver::{Emit, Error, Level, Options, Output, Source, Stage, Statistics, compile, host, target_for};
+pub use driver::{
+    Emit, Error, Level, Observer, Options, Output, Snapshot, Source, Stage, Statistics, compile, compile_with, host,
+    load, target_for,
+};

@@ -13,13 +13,13 @@ use crate::rewrite::{self, RuleLog};
 pub fn select(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
     Rewriter::new(function, module, &flow.cfg, log)
         .with_positions(&flow.loops)
-        .backward(rewrite::select, request_operands)
+        .backward(rewrite::Select, request_operands)
 }
 
 pub fn peephole(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
     Rewriter::new(function, module, &flow.cfg, log)
         .with_positions(&flow.loops)
-        .backward(rewrite::peephole, |_, _| Ok(()))
+        .backward(rewrite::Peephole, |_, _| Ok(()))
 }
 
 /// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.

@@ -1,15 +1,17 @@
 //! Runs the pipeline: text in, and an object, a listing or IR out.
 
+pub mod load;
 mod pipeline;
 mod statistics;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
-pub use pipeline::Stage;
 use pipeline::{Compiled, Worker};
+pub use pipeline::{Observer, Snapshot, Stage};
 pub use statistics::Statistics;
 
 use crate::analysis::verify::verify;
@@ -18,7 +20,7 @@ use crate::emit::{elf, listing};
 use crate::import::Unit;
 use crate::ir::{Arch, Function, Module, text};
 use crate::machine::Target;
-use crate::rewrite::{RULE_NAMES, RuleLog};
+use crate::rewrite::RuleLog;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Level {
@@ -61,8 +63,11 @@ pub struct Options {
     /// Write the IR as it is after this stage
     #[arg(long, value_name = "STAGE")]
     pub stop_after: Option<Stage>,
+    /// Load more rules from a file, or from the .rules files in a folder
+    #[arg(long, value_name = "FILE_OR_DIR")]
+    pub rules: Vec<PathBuf>,
     /// Switch off the rules that match a name, or a pattern with * and ?
-    #[arg(long, value_name = "NAME_OR_GLOB", value_parser = parse_rule_pattern)]
+    #[arg(long, value_name = "NAME_OR_GLOB")]
     pub disable_rule: Vec<String>,
     /// Check the IR after each stage, and the register allocation
     #[arg(long)]
@@ -71,11 +76,6 @@ pub struct Options {
 
 fn parse_target(name: &str) -> Result<Arch, String> {
     Arch::named(name).ok_or_else(|| format!("the target `{name}` is not supported"))
-}
-
-fn parse_rule_pattern(pattern: &str) -> Result<String, &'static str> {
-    let glob = wildmatch::WildMatch::new(pattern);
-    RULE_NAMES.iter().any(|name| glob.matches(name)).then(|| pattern.to_owned()).ok_or("no rule has such a name")
 }
 
 /// An input file.
@@ -100,17 +100,30 @@ impl Source<'_> {
     }
 
     fn error(self, fault: &Diagnostic) -> Error {
-        Error(fault.render(self.path, self.text))
+        Error::Fault(fault.render(self.path, self.text))
     }
 }
 
-/// A fault in the input, rendered with its position and source line.
 #[derive(Debug)]
-pub struct Error(String);
+pub enum Error {
+    /// A fault in an input, rendered with its position and source line.
+    Fault(String),
+    /// Options that make no sense.
+    Usage(String),
+}
+
+impl Error {
+    pub(crate) fn about(path: &std::path::Path, fault: impl fmt::Display) -> Error {
+        Error::Fault(format!("error: {}: {fault}", path.display()))
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
+        match self {
+            Error::Fault(text) => out.write_str(text),
+            Error::Usage(message) => write!(out, "error: {message}"),
+        }
     }
 }
 
@@ -136,13 +149,23 @@ pub fn host() -> Option<Arch> {
 
 /// The output is the same for any number of threads.
 pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
+    compile_with(source, options, &load::rules(options)?.0, None)
+}
+
+/// Compiles with rules that are loaded already, in place of those that the options name.
+pub fn compile_with(
+    source: Source,
+    options: &Options,
+    rules: &RuleLog,
+    observer: Option<&dyn Observer>,
+) -> Result<Output, Error> {
     let start = Instant::now();
     let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664))
         .map_err(|fault| source.error(&fault))?;
     let reading = start.elapsed();
     let (module, emit) =
         (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
-    let whole_module = |message: &dyn fmt::Display| Error(format!("error: {}: {message}", source.path));
+    let whole_module = |message: &dyn fmt::Display| Error::Fault(format!("error: {}: {message}", source.path));
     if let Some(wanted) = options.target.filter(|&wanted| wanted != module.arch) {
         return Err(whole_module(&format!("this IR was made for {}, not for {}", module.arch.name(), wanted.name())));
     }
@@ -152,8 +175,8 @@ pub fn compile(source: Source, options: &Options) -> Result<Output, Error> {
         (_, Some(_)) => return Err(whole_module(&"only the IR can be written before the last stage")),
     };
 
-    let (results, mut statistics) =
-        compile_functions(&input, options, last, emit == Emit::Asm).map_err(|fault| whole_module(&fault))?;
+    let (results, mut statistics) = compile_functions(&input, options, last, emit == Emit::Asm, rules, observer)
+        .map_err(|fault| whole_module(&fault))?;
     let (mut functions, mut assembled) = (Vec::new(), Vec::new());
     for result in results {
         match result.map_err(|fault| source.error(&fault))? {
@@ -184,14 +207,14 @@ fn compile_functions(
     options: &Options,
     last: Stage,
     listing: bool,
+    rules: &RuleLog,
+    observer: Option<&dyn Observer>,
 ) -> Result<(Results, Statistics), rayon::ThreadPoolBuildError> {
-    let mut log = RuleLog::default();
-    for glob in options.disable_rule.iter().map(|pattern| wildmatch::WildMatch::new(pattern)) {
-        log.enabled.iter_mut().zip(RULE_NAMES).for_each(|(enabled, name)| *enabled &= !glob.matches(name));
-    }
-    let fresh = || (Vec::new(), Worker::new(input, options, last, listing, log.clone()));
+    let fresh = || (Vec::new(), Worker::new(input, options, last, listing, rules.clone(), observer));
     let step = |(mut results, mut worker): (Results, _), index| {
-        results.push(Worker::compile(&mut worker, index));
+        if observer.is_none_or(|observer| observer.wants(index)) {
+            results.push(Worker::compile(&mut worker, index));
+        }
         (results, worker)
     };
     let functions = 0..input.function_count();
@@ -201,7 +224,7 @@ fn compile_functions(
         let pool = rayon::ThreadPoolBuilder::new().num_threads(options.threads.map_or(0, Into::into)).build()?;
         pool.install(|| functions.into_par_iter().fold(fresh, step).collect())
     };
-    let (mut results, mut statistics) = (Vec::new(), Statistics::default());
+    let (mut results, mut statistics) = (Vec::new(), Statistics { rules: rules.clone(), ..Statistics::default() });
     for (part, worker) in parts {
         results.extend(part);
         statistics.add(&worker.statistics);

@@ -73,6 +73,29 @@ impl Stage {
     }
 }
 
+/// Watches functions go through the stages.
+pub trait Observer: Sync {
+    /// Whether to compile the function with this number at all.
+    fn wants(&self, _function: usize) -> bool {
+        true
+    }
+
+    fn after(&self, stage: Stage, snapshot: Snapshot);
+}
+
+/// One function as a stage has left it.
+pub struct Snapshot<'a> {
+    pub number: usize,
+    pub module: &'a Module,
+    pub function: &'a Function,
+    /// After allocation.
+    pub code: Option<&'a Code>,
+    /// After emission.
+    pub assembled: Option<&'a Assembled>,
+    /// The firings in all that this thread has compiled so far.
+    pub rules: &'a RuleLog,
+}
+
 pub(super) enum Compiled {
     Function(Box<Function>),
     Code(Box<Assembled>),
@@ -87,6 +110,7 @@ pub(super) struct Worker<'a> {
     last: Stage,
     settings: Settings,
     allocator: Allocator,
+    observer: Option<&'a dyn Observer>,
     pub statistics: Statistics,
 }
 
@@ -120,7 +144,14 @@ impl Work {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(input: &'a Input<'a>, options: &'a Options, last: Stage, keep_instructions: bool, log: RuleLog) -> Self {
+    pub fn new(
+        input: &'a Input<'a>,
+        options: &'a Options,
+        last: Stage,
+        keep_instructions: bool,
+        log: RuleLog,
+        observer: Option<&'a dyn Observer>,
+    ) -> Self {
         let (module, settings) =
             (input.module(), Settings { optimise: options.level != Level::None, keep_instructions });
         let statistics = Statistics { rules: log, ..Statistics::default() };
@@ -132,8 +163,13 @@ impl<'a> Worker<'a> {
             last,
             settings,
             allocator: Allocator::default(),
+            observer,
             statistics,
         }
+    }
+
+    fn loaded_firings(&self) -> u64 {
+        self.statistics.rules.firings[rewrite::RULE_NAMES.len()..].iter().sum()
     }
 
     pub fn compile(&mut self, index: usize) -> Result<Compiled, Diagnostic> {
@@ -146,10 +182,18 @@ impl<'a> Worker<'a> {
         let (after, optimise) = (self.input.after(), self.settings.optimise);
         let is_due = |pass: &&Pass| pass.stage == Stage::Import || pass.stage > after && (optimise || !pass.optional);
         for pass in PASSES[..=self.last as usize].iter().filter(is_due) {
+            let loaded_firings = self.loaded_firings();
             (pass.run)(self, &mut work).map_err(|message| self.input.fault(index, message))?;
             let start = std::mem::replace(&mut clock, Instant::now());
             self.statistics.times[pass.stage as usize] += clock - start;
-            if self.options.verify && pass.stage < Stage::Allocate {
+            if let Some(observer) = self.observer {
+                let (function, code, assembled) = (&work.function, work.code.as_ref(), work.assembled.as_ref());
+                let (module, rules) = (self.module, &self.statistics.rules);
+                observer.after(pass.stage, Snapshot { number: index, module, function, code, assembled, rules });
+            }
+            // A proof is about values. Whether a new instruction overwrites live flags depends on its place.
+            let may_clobber = pass.stage >= Stage::Select && self.loaded_firings() > loaded_firings;
+            if (self.options.verify || may_clobber) && pass.stage < Stage::Allocate {
                 verify(&work.function, self.module.arch)
                     .map_err(|fault| self.input.fault(index, internal_error(pass.stage, &fault)))?;
                 clock = Instant::now();
@@ -174,12 +218,12 @@ fn import(_: &mut Worker, work: &mut Work) -> Outcome {
 
 fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
-    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::expand)
+    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Expand)
 }
 
 fn prepare(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
-    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::prepare)
+    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Prepare)
 }
 
 fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::Stage;
-use crate::rewrite::{RULE_NAMES, RuleLog};
+use crate::rewrite::{RuleId, RuleLog};
 
 #[derive(Default)]
 pub struct Statistics {
@@ -17,10 +17,10 @@ pub struct Statistics {
 }
 
 #[derive(Serialize)]
-pub struct Report {
+pub struct Report<'a> {
     pub milliseconds: IndexMap<&'static str, f64>,
     /// The rules that fired, most often first.
-    pub firings: IndexMap<&'static str, u64>,
+    pub firings: IndexMap<&'a str, u64>,
 }
 
 impl Statistics {
@@ -29,17 +29,17 @@ impl Statistics {
         self.rules.firings.iter_mut().zip(&other.rules.firings).for_each(|(total, count)| *total += count);
     }
 
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> Report<'_> {
         let milliseconds =
             Stage::all().map(|stage| (stage.name(), self.times[stage as usize].as_micros() as f64 / 1000.0)).collect();
-        let mut firings: IndexMap<_, _> =
-            RULE_NAMES.into_iter().zip(self.rules.firings.iter().copied()).filter(|entry| entry.1 > 0).collect();
+        let fired = self.rules.firings.iter().enumerate().filter(|entry| *entry.1 > 0);
+        let mut firings: IndexMap<_, _> = fired.map(|(rule, &count)| (self.rules.name(RuleId(rule)), count)).collect();
         firings.sort_by(|_, left, _, right| right.cmp(left));
         Report { milliseconds, firings }
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Report<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{:>10}  stage", "ms")?;
         let total = ("total", self.milliseconds.values().sum());

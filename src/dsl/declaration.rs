@@ -1,5 +1,7 @@
 //! Checks the declaration of an op: its operands, meaning, effects and, on a machine, its constraints and encoding.
 
+use serde::{Deserialize, Serialize};
+
 use super::Program;
 use super::diagnostic::{Result, Span, fail};
 use super::expression::{Draft, Expression, Operation, Scope, check_arity};
@@ -11,7 +13,7 @@ use super::types::{Type, TypeSet};
 /// The most operands that a declaration may list.
 pub const MAX_OPERANDS: usize = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// `op`: independent of any machine.
     Generic,
@@ -21,7 +23,7 @@ pub enum Kind {
     Instruction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     Value,
     /// `#name`: a constant, held in the instruction.
@@ -32,7 +34,7 @@ pub enum Role {
 
 bitflags::bitflags! {
     /// What an op does besides computing its results. A declaration sets one by its name in lower case.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Traits: u32 {
         /// The first two operands may be exchanged.
         const COMMUTATIVE = 1;
@@ -84,6 +86,7 @@ impl Traits {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Declaration {
     pub name: String,
     pub kind: Kind,
@@ -113,6 +116,7 @@ pub struct Declaration {
     pub requirement: Option<Expression>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Port {
     pub name: String,
     pub role: Role,
@@ -124,6 +128,7 @@ pub struct Port {
     pub memory: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum EncodingArgument {
     Number(i128),
     Port(usize),

@@ -1,9 +1,10 @@
 //! Typed expressions over bit patterns: the meanings of ops, guards and computed constants.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::Program;
-use super::diagnostic::{Result, Span, fail};
+use super::diagnostic::{Diagnostic, Result, Span, fail};
 use super::fact::Fact;
 use super::inference::{Inference, TypeVariable};
 use super::primitive::{Effect, Primitive, Shape};
@@ -11,21 +12,25 @@ use super::rule::Stage;
 use super::syntax::{Form, Function, Name, Term};
 use super::types::{Type, TypeSet};
 
+/// How large the expressions of one rule may become by inlining, and how deep calls may nest.
+const MOST_OPERATIONS: usize = 200_000;
+const MOST_CALLS: usize = 16;
+
 /// A type that is known once a rule has matched, or once an op has operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TypeOf {
     Fixed(Type),
     Value(usize),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Expression<T = TypeOf> {
     pub operation: Operation,
     pub operands: Vec<Expression<T>>,
     pub ty: T,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Operation {
     Number(i128),
     /// The bits of a matched constant, or of an op's operand.
@@ -60,6 +65,10 @@ impl Draft {
 }
 
 impl<T> Expression<T> {
+    fn size(&self) -> usize {
+        1 + self.operands.iter().map(Self::size).sum::<usize>()
+    }
+
     pub fn contains(&self, wanted: &impl Fn(&Operation) -> bool) -> bool {
         wanted(&self.operation) || self.operands.iter().any(|operand| operand.contains(wanted))
     }
@@ -84,6 +93,8 @@ pub(super) struct Scope<'program> {
     pub stage: Option<Stage>,
     /// The functions being inlined with their arguments, innermost last.
     calls: Vec<(&'program Function, Vec<Draft>)>,
+    /// How many operations have been inlined.
+    size: usize,
 }
 
 pub(super) struct ScopedValue {
@@ -94,8 +105,8 @@ pub(super) struct ScopedValue {
 
 impl<'program> Scope<'program> {
     pub fn new(program: &'program Program, stage: Option<Stage>) -> Self {
-        let (types, values, names, calls) = Default::default();
-        Scope { program, types, values, names, stage, calls }
+        let (types, values, names, calls, size) = Default::default();
+        Scope { program, types, values, names, stage, calls, size }
     }
 
     pub fn add_value(&mut self, ty: TypeVariable, readable: bool) -> usize {
@@ -106,7 +117,12 @@ impl<'program> Scope<'program> {
     pub fn value_named(&self, name: &str, span: &Span) -> Result<usize> {
         match self.names.get(name) {
             Some(&value) => Ok(value),
-            None => fail!(span, "`{name}` is not bound"),
+            None => {
+                let bound: Vec<_> = self.names.keys().map(String::as_str).collect();
+                let otherwise = format!("a name must be bound before it is used; here are: {}", bound.join(", "));
+                let fault = Diagnostic::new(span.clone(), format!("`{name}` is not bound"));
+                Err(fault.suggesting(name, bound.into_iter(), &otherwise))
+            }
         }
     }
 
@@ -152,7 +168,14 @@ impl<'program> Scope<'program> {
     fn check_unread(&mut self, term: &Term) -> Result<Draft> {
         match &term.form {
             Form::Number(number) => Ok(self.number(*number)),
-            Form::Name(name) => self.lookup(name, &term.span),
+            Form::Name(name) => {
+                let draft = self.lookup(name, &term.span)?;
+                self.size += draft.size();
+                if self.size > MOST_OPERATIONS || self.calls.len() > MOST_CALLS {
+                    fail!(term.span, "this is too large once its functions are inlined"; "split it into several rules");
+                }
+                Ok(draft)
+            }
             Form::Call(name, arguments) => self.call(name, arguments, &term.span),
             Form::Typed(inner, annotation) => {
                 let draft = self.check_unread(inner)?;
@@ -238,7 +261,11 @@ impl<'program> Scope<'program> {
     fn fact(&mut self, fact: Fact, name: &Name, arguments: &[Term]) -> Result<Draft> {
         match self.stage {
             Some(stage) if fact.is_known_in(stage) => {}
-            Some(stage) => fail!(name.span, "`{}` is not known to {} rules", name.text, stage.name()),
+            Some(stage) => {
+                let stages = Stage::ALL.into_iter().filter(|&stage| fact.is_known_in(stage));
+                let stages = stages.map(|stage| format!("`{}`", stage.keyword())).collect::<Vec<_>>().join(" or ");
+                fail!(name.span, "`{}` is not known to {} rules", name.text, stage.name(); "start the rule with {stages}")
+            }
             None => fail!(name.span, "a meaning cannot depend on `{}`", name.text),
         }
         let mut values = Vec::new();
@@ -255,7 +282,10 @@ impl<'program> Scope<'program> {
     /// A function takes its types from each call, so its body is checked there.
     fn inline(&mut self, name: &Name, arguments: &[Term], span: &Span) -> Result<Draft> {
         let Some(function) = self.program.functions.get(&name.text) else {
-            fail!(name.span, "there is no function `{}`", name.text);
+            let built_in = Fact::names().chain(Primitive::NAMES.iter().copied()).chain(["width", "choose"]);
+            let known = built_in.map(|name| -> &str { name }).chain(self.program.functions.keys().map(String::as_str));
+            let fault = Diagnostic::new(name.span.clone(), format!("there is no function `{}`", name.text));
+            return Err(fault.suggesting(&name.text, known, &format!("define it: `fn {}(c) = ...`", name.text)));
         };
         check_arity(name, function.parameters.len(), arguments.len())?;
         if self.calls.iter().any(|(caller, _)| caller.name.text == name.text) {
@@ -300,7 +330,8 @@ impl<'program> Scope<'program> {
 
 pub(super) fn check_arity(name: &Name, wanted: usize, found: usize) -> Result<()> {
     if wanted != found {
-        fail!(name.span, "`{}` takes {wanted} operand{}, not {found}", name.text, if wanted == 1 { "" } else { "s" });
+        fail!(name.span, "`{}` takes {wanted} operand{}, not {found}", name.text, if wanted == 1 { "" } else { "s" };
+            "write `{}({})`", name.text, vec!["_"; wanted].join(", "));
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! What a guard can ask the compiler's analyses about the values that a pattern matched.
 
+use serde::{Deserialize, Serialize};
+
 use super::rule::Stage;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fact {
     /// Bits of the value that are zero on every execution.
     KnownZero,
@@ -36,30 +38,45 @@ pub enum Fact {
     FlagsAreDead,
 }
 
+/// Each fact with its name and the number of values that it is about.
+const TABLE: &[(&str, Fact, usize)] = &[
+    ("known_zero", Fact::KnownZero, 1),
+    ("known_one", Fact::KnownOne, 1),
+    ("is_constant", Fact::IsConstant, 1),
+    ("nsw", Fact::Nsw, 1),
+    ("nuw", Fact::Nuw, 1),
+    ("exact", Fact::Exact, 1),
+    ("disjoint", Fact::Disjoint, 1),
+    ("nneg", Fact::Nneg, 1),
+    ("single_use", Fact::SingleUse, 1),
+    ("same_block", Fact::SameBlock, 1),
+    ("same_loop", Fact::SameLoop, 1),
+    ("is_near", Fact::IsNear, 1),
+    ("upper_half_is_zero", Fact::UpperHalfIsZero, 1),
+    ("flags_survive", Fact::FlagsSurvive, 2),
+    ("for_size", Fact::ForSize, 0),
+    ("in_register", Fact::InRegister, 1),
+    ("same_place", Fact::SamePlace, 2),
+    ("flags_are_dead", Fact::FlagsAreDead, 0),
+];
+
 impl Fact {
     /// The fact and the number of values that it is about.
     pub fn named(name: &str) -> Option<(Fact, usize)> {
-        Some(match name {
-            "known_zero" => (Fact::KnownZero, 1),
-            "known_one" => (Fact::KnownOne, 1),
-            "is_constant" => (Fact::IsConstant, 1),
-            "nsw" => (Fact::Nsw, 1),
-            "nuw" => (Fact::Nuw, 1),
-            "exact" => (Fact::Exact, 1),
-            "disjoint" => (Fact::Disjoint, 1),
-            "nneg" => (Fact::Nneg, 1),
-            "single_use" => (Fact::SingleUse, 1),
-            "same_block" => (Fact::SameBlock, 1),
-            "same_loop" => (Fact::SameLoop, 1),
-            "is_near" => (Fact::IsNear, 1),
-            "upper_half_is_zero" => (Fact::UpperHalfIsZero, 1),
-            "flags_survive" => (Fact::FlagsSurvive, 2),
-            "for_size" => (Fact::ForSize, 0),
-            "in_register" => (Fact::InRegister, 1),
-            "same_place" => (Fact::SamePlace, 2),
-            "flags_are_dead" => (Fact::FlagsAreDead, 0),
-            _ => return None,
-        })
+        TABLE.iter().find(|row| row.0 == name).map(|row| (row.1, row.2))
+    }
+
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        TABLE.iter().map(|row| row.0)
+    }
+
+    pub fn name(self) -> &'static str {
+        TABLE.iter().find(|row| row.1 == self).expect("every fact is in the table").0
+    }
+
+    /// Whether it is one of LLVM's flags.
+    pub fn is_flag(self) -> bool {
+        matches!(self, Fact::Nsw | Fact::Nuw | Fact::Exact | Fact::Disjoint | Fact::Nneg)
     }
 
     /// Whether the answer is a mask of the value's type, and not a truth value.

@@ -41,7 +41,8 @@ impl Inference {
     pub fn restrict(&mut self, variable: TypeVariable, wanted: TypeSet, span: &Span) -> Result<()> {
         let (root, found) = (self.representative(variable).0, self.allowed(variable));
         if found.0 & wanted.0 == 0 {
-            fail!(span, "type mismatch: expected {wanted}, found {found}");
+            fail!(span, "type mismatch: expected {wanted}, found {found}";
+                "convert the value, as with `zext`, `trunc` or `bitcast`, or change a `: type`");
         }
         self.allowed[root].0 &= wanted.0;
         Ok(())

@@ -18,6 +18,7 @@ pub mod expression;
 pub mod fact;
 pub mod generate;
 mod inference;
+mod load;
 pub mod primitive;
 mod program;
 pub mod rule;
@@ -25,4 +26,5 @@ mod syntax;
 pub mod tree;
 pub mod types;
 
-pub use program::{CLASS_SIZE, Program, SourceFile};
+pub use program::{CLASS_SIZE, Finding, Program, SourceFile};
+pub use syntax::format;

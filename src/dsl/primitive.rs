@@ -3,6 +3,8 @@
 //! A value is its bit pattern in the low bits of a `u128`, with the bits above its type zero. Every primitive is total,
 //! and agrees with SMT-LIB where that defines the result.
 
+use serde::{Deserialize, Serialize};
+
 use super::types::Type;
 
 /// How the types of a primitive's operands and result relate.
@@ -19,10 +21,12 @@ pub enum Shape {
 
 macro_rules! primitives {
     ($($shape:ident: $($variant:ident $name:literal),*;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Primitive { $($($variant,)*)* }
 
         impl Primitive {
+            pub const NAMES: &[&str] = &[$($($name,)*)*];
+
             pub fn named(name: &str) -> Option<(Primitive, Shape)> {
                 match name {
                     $($($name => Some((Primitive::$variant, Shape::$shape)),)*)*
@@ -139,7 +143,7 @@ fn float_bits(ty: Type, number: f64) -> u128 {
 }
 
 /// What a meaning can ask of the machine around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Effect {
     /// `read(address)`: memory, at the type that the context needs.
     Read,

@@ -2,12 +2,14 @@
 //!
 //! Every node of a pattern is a numbered value; the root is value 0, and each step defines the next number.
 
+use serde::{Deserialize, Serialize};
+
 use super::diagnostic::Span;
 use super::expression::{Expression, TypeOf};
 use super::types::TypeSet;
 
 /// When a rule applies, in the order of the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
     Expand,
     Prepare,
@@ -22,11 +24,17 @@ impl Stage {
     pub const ALL: [Stage; 7] =
         [Stage::Expand, Stage::Prepare, Stage::Saturate, Stage::Select, Stage::Hoist, Stage::Peephole, Stage::Finish];
 
+    /// The word that starts a rule of this stage.
+    pub fn keyword(self) -> &'static str {
+        if self == Stage::Saturate { "rule" } else { self.name() }
+    }
+
     pub fn name(self) -> &'static str {
         ["expand", "prepare", "saturation", "select", "hoist", "peephole", "finish"][self as usize]
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Rule {
     pub name: String,
     pub doc: String,
@@ -34,6 +42,14 @@ pub struct Rule {
     pub target: Option<usize>,
     pub file: usize,
     pub span: Span,
+    pub origin: Origin,
+    /// The rule as it is written, with the names of its families filled in.
+    pub text: String,
+    /// What the rule calls its values.
+    pub names: Vec<(String, usize)>,
+    /// The text of each test that `&&` joins into the guard.
+    pub(super) clauses: Vec<String>,
+    pub exception: Option<Exception>,
     pub pattern: Pattern,
     /// An earlier instruction of the root's block.
     pub sibling: Option<Pattern>,
@@ -48,14 +64,92 @@ pub struct Rule {
     pub at_sibling: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    BuiltIn,
+    /// Built in, but a loaded file has taken the place of its own.
+    Replaced,
+    Loaded,
+    /// Loaded, and word for word a built-in rule.
+    Copied,
+}
+
+/// `unproved above 16 "reason"`: where a value is wider than that, the rule is only tested.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub struct Exception {
+    pub above: Option<u32>,
+    pub reason: String,
+}
+
+impl Rule {
+    pub fn is_loaded(&self) -> bool {
+        matches!(self.origin, Origin::Loaded | Origin::Copied)
+    }
+
+    pub fn applies_to(&self, target: usize) -> bool {
+        self.target.is_none_or(|own| own == target) && self.origin != Origin::Replaced
+    }
+
+    /// The op that the pattern starts with.
+    pub fn root(&self) -> usize {
+        let Head::Op(op) = self.pattern.head else { unreachable!("a pattern starts with an op") };
+        op
+    }
+
+    /// The nodes of both patterns, by the number of their value.
+    pub fn nodes(&self) -> Vec<&Pattern> {
+        [&self.pattern].into_iter().chain(&self.sibling).flat_map(Pattern::nodes).collect()
+    }
+
+    pub fn name_of(&self, value: usize) -> Option<&str> {
+        self.names.iter().find(|entry| entry.1 == value).map(|entry| entry.0.as_str())
+    }
+
+    /// Where a name stands several times, the value at its first place.
+    pub fn first_of(&self, value: usize) -> usize {
+        let first = self.conditions.iter().find_map(|condition| match *condition {
+            Condition::Same(first, again) if again == value => Some(first),
+            _ => None,
+        });
+        first.unwrap_or(value)
+    }
+
+    /// The number that the pattern has at this place.
+    pub fn literal(&self, value: usize) -> Option<i128> {
+        self.conditions.iter().find_map(|condition| match *condition {
+            Condition::Equals(literal, number) if literal == value => Some(number),
+            _ => None,
+        })
+    }
+
+    /// The tests of the guard in their order, each with its text.
+    pub fn clauses(&self) -> Vec<(&str, &Expression)> {
+        let (mut clauses, mut rest) = (Vec::new(), self.guard.as_ref());
+        for (index, text) in self.clauses.iter().enumerate().rev() {
+            let guard = rest.expect("each `&&` has two sides");
+            clauses.push((text.as_str(), if index == 0 { guard } else { &guard.operands[1] }));
+            rest = guard.operands.first();
+        }
+        clauses.reverse();
+        clauses
+    }
+}
+
+impl Pattern {
+    /// Parents first, which is the order of their values.
+    pub fn nodes(&self) -> Vec<&Pattern> {
+        [self].into_iter().chain(self.operands.iter().flat_map(Pattern::nodes)).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pattern {
     pub value: usize,
     pub head: Head,
     pub operands: Vec<Pattern>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Head {
     Any,
     Constant,
@@ -63,7 +157,7 @@ pub enum Head {
 }
 
 /// What must hold of the matched values, besides the guard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Condition {
     Same(usize, usize),
     Equals(usize, i128),
@@ -81,6 +175,7 @@ pub enum Condition {
     NotFolded(usize),
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Step {
     Constant(Expression),
     Build { op: usize, ty: TypeOf, operands: Vec<usize> },

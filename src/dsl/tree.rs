@@ -29,30 +29,37 @@ struct Variant {
     values: Vec<Path>,
 }
 
-pub fn build(program: &Program, target: usize, stage: Stage) -> Vec<Decision> {
-    decide(variants(program, target, stage), stage != Stage::Saturate)
+/// The tree of those rules of a stage and target for which `keep` holds.
+pub fn build(program: &Program, target: usize, stage: Stage, keep: impl Fn(&Rule) -> bool) -> Vec<Decision> {
+    decide(variants(program, target, stage, keep), stage != Stage::Saturate)
 }
 
-/// A rule that never applies, with the rule that always comes first.
-pub fn find_shadowed(program: &Program, target: usize, stage: Stage) -> Option<(usize, usize)> {
-    let variants = variants(program, target, stage);
+/// Each rule that never applies, with the rule that always comes first.
+pub fn find_shadowed(
+    program: &Program,
+    target: usize,
+    stage: Stage,
+    keep: impl Fn(&Rule) -> bool,
+) -> Vec<(usize, usize)> {
+    let variants = variants(program, target, stage, keep);
     let winner = |index: usize| variants[..index].iter().find(|earlier| covers(program, earlier, &variants[index]));
     let mut start = 0;
-    variants.chunk_by(|left, right| left.rule == right.rule).find_map(|orders| {
+    let shadowed = variants.chunk_by(|left, right| left.rule == right.rule).filter_map(|orders| {
         let winners: Option<Vec<_>> = (start..start + orders.len()).map(winner).collect();
         start += orders.len();
         let (loser, winner) = (orders[0].rule, winners?[0].rule);
         // A target may do better than a shared rule, which other targets still need.
         (program.rules[loser].target.is_some() || program.rules[winner].target.is_none()).then_some((loser, winner))
-    })
+    });
+    shadowed.collect()
 }
 
-/// The cheaper rule comes first, then the more specific.
-fn variants(program: &Program, target: usize, stage: Stage) -> Vec<Variant> {
-    let applies = |rule: &Rule| rule.stage == stage && rule.target.is_none_or(|own| own == target);
+/// The cheaper rule comes first, then the more specific, then a loaded one.
+fn variants(program: &Program, target: usize, stage: Stage, keep: impl Fn(&Rule) -> bool) -> Vec<Variant> {
+    let applies = |rule: &Rule| rule.stage == stage && rule.applies_to(target) && keep(rule);
     let mut rules: Vec<_> = program.rules.iter().enumerate().filter(|(_, rule)| applies(rule)).collect();
     rules.sort_by_cached_key(|(_, rule)| {
-        let heads = || rule.sibling.iter().chain([&rule.pattern]).flat_map(nodes).map(|node| node.head);
+        let heads = || rule.nodes().into_iter().map(|node| node.head);
         let cost = |op| program.cost(target, op);
         let removed: i32 = heads().map(|head| if let Head::Op(op) = head { cost(op) } else { 0 }).sum();
         let added: i32 =
@@ -60,7 +67,7 @@ fn variants(program: &Program, target: usize, stage: Stage) -> Vec<Variant> {
         let exact = rule.conditions.iter().filter(|it| matches!(it, Condition::Same(..) | Condition::Equals(..)));
         let tests = heads().filter(|&head| head != Head::Any).count() + exact.count();
         let types: u32 = rule.types.iter().map(|types| types.0.count_ones()).sum();
-        (added - removed, Reverse(tests), rule.guard.is_none(), types)
+        (added - removed, Reverse(tests), rule.guard.is_none(), types, !rule.is_loaded())
     });
     let mut variants: Vec<Variant> = Vec::new();
     for (index, rule) in rules {
@@ -83,11 +90,8 @@ fn variants(program: &Program, target: usize, stage: Stage) -> Vec<Variant> {
     variants
 }
 
-fn nodes(pattern: &Pattern) -> Vec<&Pattern> {
-    [pattern].into_iter().chain(pattern.operands.iter().flat_map(nodes)).collect()
-}
-
-fn orders(program: &Program, pattern: &Pattern) -> Vec<Pattern> {
+/// The pattern in each order of its commutative operands.
+pub fn orders(program: &Program, pattern: &Pattern) -> Vec<Pattern> {
     let mut all = vec![Pattern { operands: Vec::new(), ..pattern.clone() }];
     for operand in &pattern.operands {
         let choices = orders(program, operand);

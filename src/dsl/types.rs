@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Type {
     Void,
     I1,
@@ -80,6 +82,15 @@ impl Type {
         (bits as i128).wrapping_shl(unused).wrapping_shr(unused)
     }
 
+    /// A value as a rule would write it: small numbers in decimal, and the others and floats by their bits.
+    pub fn show(self, bits: u128) -> String {
+        match self.signed(bits) {
+            _ if self == Type::I1 => bits.to_string(),
+            number @ -4096..=4096 if !self.is_float() => number.to_string(),
+            _ => format!("{bits:#x}"),
+        }
+    }
+
     /// Whether the number can be written at this width, as signed or as unsigned.
     pub fn fits(self, number: i128) -> bool {
         self.signed(number as u128) == number || number as u128 <= self.mask()
@@ -106,7 +117,7 @@ impl fmt::Display for Type {
 }
 
 /// A set of types, one bit each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TypeSet(pub u16);
 
 impl TypeSet {

@@ -3,7 +3,7 @@
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Op, Traits, Type};
 use crate::machine::{Code, Instruction, Operand};
-use crate::rewrite::{self, Graph, RuleId, RuleLog};
+use crate::rewrite::{self, Graph, Matchers, RuleId, RuleLog};
 
 /// One instruction as a graph. Value 0 is the instruction, the next are its operands, and the rest are new constants.
 struct Finisher<'a> {
@@ -17,6 +17,7 @@ struct Finisher<'a> {
 
 pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut RuleLog>) {
     let instruction = Instruction::new(Op::Nothing, Type::Void, Operand::None, &[]);
+    let rules = log.as_ref().map(|log| Matchers::new(rewrite::Finish, arch, log));
     let mut finisher = Finisher { instruction, constants: Vec::new(), flags_are_live: false, for_size, log };
     for block in code.blocks.values_mut() {
         let mut copies = 0;
@@ -25,10 +26,10 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
             if instruction.op.has(Traits::COMMUTATIVE) && instruction.operands[2] == instruction.operands[0] {
                 instruction.operands.swap(1, 2);
             }
-            if let Some(matcher) = rewrite::finish(arch, instruction.op) {
+            if let Some(rules) = rules.as_ref().filter(|rules| rules.has::<Finisher>(instruction.op)) {
                 finisher.instruction = *instruction;
                 finisher.constants.clear();
-                matcher(&mut finisher, 0, 0);
+                rules.apply(&mut finisher, instruction.op, 0, 0);
                 *instruction = finisher.instruction;
             }
             copies += usize::from(copy_for(instruction).is_some());

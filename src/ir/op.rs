@@ -47,6 +47,12 @@ impl Op {
         OPS.iter().map(|info| info.op)
     }
 
+    /// The op of the declaration with this index.
+    #[inline]
+    pub fn numbered(index: usize) -> Op {
+        OPS[index].op
+    }
+
     pub fn named(name: &str) -> Option<Op> {
         Op::all().find(|op| op.info().name == name)
     }

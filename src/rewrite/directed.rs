@@ -5,12 +5,12 @@
 
 use std::cell::Cell;
 
-use super::{Graph, Matcher, RULE_NAMES, RuleId, RuleLog};
+use super::{Compiled, Graph, Matchers, RuleId, RuleLog};
 use crate::analysis::memory::Versions;
 use crate::analysis::uses::{is_live, remove_dead_instructions};
 use crate::analysis::{Cfg, Loops};
 use crate::dsl::fact::Fact;
-use crate::ir::{Arch, Block, Function, Kind, Module, Op, Traits, Type, Value};
+use crate::ir::{Block, Function, Kind, Module, Op, Traits, Type, Value};
 
 /// How far back a rule looks for a sibling or for the writer of the flags.
 pub(super) const WINDOW: usize = 12;
@@ -79,11 +79,12 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Visits operands before their users, so that a rule sees what its operands have become.
-    pub fn forward(mut self, rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>) -> Result<(), String> {
+    pub fn forward(mut self, stage: impl Compiled) -> Result<(), String> {
+        let rules = Matchers::new(stage, self.module.arch, self.log);
         let mut pending = Vec::new();
         for &block in &self.cfg.order {
             let instructions = &self.function[block].instructions;
-            if instructions.iter().all(|&it| rules(self.module.arch, self.function[it].op).is_none()) {
+            if !instructions.iter().any(|&it| rules.has::<Self>(self.function[it].op)) {
                 continue;
             }
             self.block = block;
@@ -106,9 +107,10 @@ impl<'a> Rewriter<'a> {
     /// no rule rewrites, and may [`Self::insert`] before it.
     pub fn backward(
         mut self,
-        rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>,
+        stage: impl Compiled,
         mut keep: impl FnMut(&mut Self, Value) -> Result<(), String>,
     ) -> Result<(), String> {
+        let rules = Matchers::new(stage, self.module.arch, self.log);
         self.users_are_selected = true;
         let mut kept = Vec::new();
         for &block in self.cfg.order.iter().rev() {
@@ -142,18 +144,17 @@ impl<'a> Rewriter<'a> {
             self.cfg.order.iter().for_each(|&block| remove_dead_instructions(self.function, block));
         }
         self.runaway
-            .map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", RULE_NAMES[rule.0])))
+            .map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", self.log.name(rule))))
     }
 
     #[inline]
-    fn rewrite(&mut self, instruction: Value, rules: impl Fn(Arch, Op) -> Option<Matcher<Self>>) -> bool {
+    fn rewrite(&mut self, instruction: Value, rules: &Matchers<impl Compiled>) -> bool {
         if instruction < self.first_new && self.root != instruction {
             self.firings = 0;
             self.version = self.versions.as_ref().and_then(|versions| versions.seen_by(instruction));
         }
         self.root = instruction;
-        rules(self.module.arch, self.function[instruction].op)
-            .is_some_and(|matcher| matcher(self, instruction, instruction))
+        rules.apply(self, self.function[instruction].op, instruction, instruction)
     }
 
     fn hold_operands(&mut self, user: Value) {
@@ -283,6 +284,10 @@ impl Graph for Rewriter<'_> {
             self.earlier.splice(index..=index, self.built.drain(..));
         }
         true
+    }
+
+    fn number(&self, value: Value) -> Option<usize> {
+        Some(value.as_u32() as usize)
     }
 
     fn sibling(&self, index: usize) -> Option<(Value, Value)> {

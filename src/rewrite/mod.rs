@@ -1,21 +1,69 @@
-//! Runs the compiled rules.
+//! Runs the rules.
 //!
 //! `build.rs` turns each stage's rules into matchers over a [`Graph`]. The graphs are the function itself
-//! ([`directed`]), the e-graph of saturation, and one instruction on physical registers.
+//! ([`directed`]), the e-graph of saturation, and one instruction on physical registers. Where a loaded rule matches,
+//! a [`RuleSet`] walks the same decision tree instead, with the loaded rules in it.
 
 pub mod directed;
 mod facts;
+mod interpret;
+mod loaded;
+pub mod trace;
+
+use std::marker::PhantomData;
+use std::sync::Arc;
 
 pub use generated::*;
+pub use loaded::{RuleSet, built_in};
 
 use crate::dsl::fact::Fact;
-use crate::ir::{Op, Type};
+use crate::dsl::rule::{Origin, Stage};
+use crate::ir::{Arch, Op, Type};
 
 /// How many ops deep the search for known bits goes.
 pub const KNOWN_BITS_DEPTH: u8 = 4;
 
 /// Tries the rules for one root op, best first, and says whether the search is over.
 pub type Matcher<G> = fn(&mut G, <G as Graph>::Id, <G as Graph>::Node) -> bool;
+
+/// The compiled rules of one stage. Each stage has a unit struct of its name, such as [`Select`].
+pub trait Compiled {
+    const STAGE: Stage;
+
+    fn matcher<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>>;
+}
+
+/// All rules of one stage and target, compiled or loaded.
+pub struct Matchers<S> {
+    arch: Arch,
+    loaded: Option<Arc<RuleSet>>,
+    stage: PhantomData<S>,
+}
+
+impl<S: Compiled> Matchers<S> {
+    pub fn new(_: S, arch: Arch, log: &RuleLog) -> Self {
+        Matchers { arch, loaded: log.loaded.clone(), stage: PhantomData }
+    }
+
+    /// Whether any pattern starts with the op.
+    #[inline]
+    pub fn has<G: Graph>(&self, op: Op) -> bool {
+        S::matcher::<G>(self.arch, op).is_some()
+            || self.loaded.as_ref().is_some_and(|set| set.root(self.arch, S::STAGE, op).is_some())
+    }
+
+    /// Tries the rules on one node, best first, and says whether the search is over.
+    #[inline]
+    pub fn apply<G: Graph>(&self, graph: &mut G, op: Op, id: G::Id, node: G::Node) -> bool {
+        if let Some(set) = &self.loaded
+            && let Some(root) = set.root(self.arch, S::STAGE, op)
+            && let Some(is_over) = set.apply(root, graph, id, node)
+        {
+            return is_over;
+        }
+        S::matcher(self.arch, op).is_some_and(|matcher| matcher(graph, id, node))
+    }
+}
 
 /// What a matcher looks at and builds in.
 pub trait Graph {
@@ -41,6 +89,11 @@ pub trait Graph {
     /// Ends a firing, and says whether the search is over.
     fn replace(&mut self, rule: RuleId, replacement: Self::Id) -> bool;
 
+    /// For a trace: what tells this value from the function's others, in every stage that has such a number.
+    fn number(&self, _id: Self::Id) -> Option<usize> {
+        None
+    }
+
     // The rule compiler lets only the directed stages use the rest.
 
     /// Counts back through the instructions before the root.
@@ -64,20 +117,38 @@ pub trait Graph {
     }
 }
 
-/// An index into [`RULE_NAMES`].
-#[derive(Clone, Copy)]
+/// An index into [`RULE_NAMES`], which the loaded rules continue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RuleId(pub usize);
 
-/// Which rules may fire, and how often each has.
+/// Which rules there are, which may fire, and how often each has.
 #[derive(Clone)]
 pub struct RuleLog {
+    pub loaded: Option<Arc<RuleSet>>,
     pub enabled: Vec<bool>,
     pub firings: Vec<u64>,
 }
 
 impl Default for RuleLog {
     fn default() -> Self {
-        RuleLog { enabled: vec![true; RULE_NAMES.len()], firings: vec![0; RULE_NAMES.len()] }
+        RuleLog { loaded: None, enabled: vec![true; RULE_NAMES.len()], firings: vec![0; RULE_NAMES.len()] }
+    }
+}
+
+impl RuleLog {
+    pub fn of(set: RuleSet) -> RuleLog {
+        let enabled: Vec<_> = set.program.rules.iter().map(|rule| rule.origin != Origin::Replaced).collect();
+        RuleLog { firings: vec![0; enabled.len()], enabled, loaded: Some(Arc::new(set)) }
+    }
+
+    pub fn name(&self, rule: RuleId) -> &str {
+        self.loaded.as_ref().map_or_else(|| RULE_NAMES[rule.0], |set| &set.program.rules[rule.0].name)
+    }
+
+    /// The rules with this name, or with one that matches its `*` and `?`.
+    pub fn matching(&self, pattern: &str) -> Vec<RuleId> {
+        let glob = wildmatch::WildMatch::new(pattern);
+        (0..self.enabled.len()).map(RuleId).filter(|&rule| glob.matches(self.name(rule))).collect()
     }
 }
 
@@ -86,7 +157,6 @@ mod generated {
     use super::*;
     use crate::dsl::primitive::{Primitive, fused_multiply_add, join_lanes};
     use crate::dsl::types::TypeSet;
-    use crate::ir::Arch;
 
     include!(concat!(env!("OUT_DIR"), "/matchers.rs"));
 }

@@ -9,7 +9,7 @@ use crate::analysis::Cfg;
 use crate::analysis::memory::Versions;
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Constants, Function, Op, Properties, Traits, Type, Value, evaluate};
-use crate::rewrite::{self, Graph, KNOWN_BITS_DEPTH, RuleId, RuleLog};
+use crate::rewrite::{self, Graph, KNOWN_BITS_DEPTH, Matchers, RuleId, RuleLog};
 
 /// How often rules may fire on account of one instruction, and how many rounds may follow the first.
 const FIRINGS_PER_INSTRUCTION: u32 = 24;
@@ -87,6 +87,7 @@ impl<'a> Saturation<'a> {
         let (egraph, summaries, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
         let (classes, for_size) =
             (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
+        let rules = Matchers::new(rewrite::Saturate, arch, log);
         let mut this = Saturation {
             egraph,
             summaries,
@@ -112,12 +113,12 @@ impl<'a> Saturation<'a> {
                 let version = if node.op.has(Traits::READS) { versions.seen_by(instruction).unwrap_or(0) } else { 0 };
                 let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version.into()));
                 this.classes[instruction.index()] = Some(class);
-                this.match_new_nodes();
+                this.match_new_nodes(&rules);
             }
         }
         for round in 0..=LATER_ROUNDS {
             if std::mem::take(&mut this.needs_rebuild) {
-                this.rebuild(round < LATER_ROUNDS);
+                this.rebuild(&rules, round < LATER_ROUNDS);
             }
         }
         this
@@ -183,17 +184,15 @@ impl<'a> Saturation<'a> {
         evaluate::fold(node.op, node.ty, node.children().iter().map(|&class| (self.ty(class), self.bits(class))))
     }
 
-    fn match_new_nodes(&mut self) {
+    fn match_new_nodes(&mut self, rules: &Matchers<rewrite::Saturate>) {
         self.fuel = FIRINGS_PER_INSTRUCTION;
         let mut next = 0;
         while let Some(&id) = self.unmatched.get(next) {
             next += 1;
             let node = *self.egraph.id_to_node(id);
-            if let Some(matcher) = rewrite::saturate(self.arch, node.op) {
-                matcher(self, id, node);
-                while let Some((rule, equal)) = self.equals.pop() {
-                    self.log.firings[rule.0] += u64::from(self.union(id, equal));
-                }
+            rules.apply(self, node.op, id, node);
+            while let Some((rule, equal)) = self.equals.pop() {
+                self.log.firings[rule.0] += u64::from(self.union(id, equal));
             }
         }
         self.unmatched.clear();
@@ -214,7 +213,7 @@ impl<'a> Saturation<'a> {
     }
 
     /// Restores congruence, and matches again wherever an operand has more than one form.
-    fn rebuild(&mut self, match_again: bool) {
+    fn rebuild(&mut self, rules: &Matchers<rewrite::Saturate>, match_again: bool) {
         self.egraph.rebuild();
         for class in self.egraph.classes() {
             let constant = class.iter().find(|node| node.op == Op::Const).map(|node| node.payload);
@@ -228,7 +227,7 @@ impl<'a> Saturation<'a> {
                 self.union(id, constant);
             } else if node.any(|class| self.summaries[usize::from(self.find(class))].merged) {
                 self.unmatched.push(id);
-                self.match_new_nodes();
+                self.match_new_nodes(rules);
             }
         }
     }

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use ocellus::rewrite::RuleLog;
 use ocellus::{Emit, Options, Output, Source};
 
 use crate::files::{fault_in, read_ir, write};
-use crate::{Outcome, usage_error};
+use crate::{Outcome, failure, usage_error};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -49,7 +50,8 @@ enum Format {
 impl Job {
     pub fn compile(&self) -> Outcome<Output> {
         let source = Source { path: &self.input.to_string_lossy(), text: &read_ir(&self.input)? };
-        let output = ocellus::compile(source, &self.options).map_err(|fault| fault.to_string())?;
+        let output =
+            ocellus::compile_with(source, &self.options, &load_rules(&self.options)?, None).map_err(failure)?;
         match self.stats {
             Some(Format::Text) => eprint!("{}", output.statistics.report()),
             Some(Format::Json) => {
@@ -59,4 +61,10 @@ impl Job {
         }
         Ok(output)
     }
+}
+
+pub fn load_rules(options: &Options) -> Outcome<RuleLog> {
+    let (rules, notes) = ocellus::load::rules(options).map_err(failure)?;
+    eprint!("{notes}");
+    Ok(rules)
 }

@@ -39,3 +39,11 @@ fn main() -> ExitCode {
 fn usage_error(message: &str) -> ! {
     Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
 }
+
+/// The message of a fault. Wrong usage ends the process.
+fn failure(error: ocellus::Error) -> String {
+    match error {
+        ocellus::Error::Fault(message) => message,
+        ocellus::Error::Usage(message) => usage_error(&message),
+    }
+}

@@ -9,9 +9,11 @@ use super::declaration::{Declaration, Kind, Traits};
 use super::diagnostic::{Result, Span, fail};
 use super::expression::{Draft, Scope, TypeOf, check_arity};
 use super::inference::{Inference, TypeVariable};
-use super::rule::{Condition, Rule, Stage, Step};
-use super::syntax::{Name, Rewrite};
+use super::rule::{Condition, Origin, Rule, Stage, Step};
+use super::syntax::{Name, Rewrite, Term};
 use super::types::Type;
+
+const MOST_COMMUTATIVE_OPS: usize = 8;
 
 impl Rule {
     pub(super) fn check(
@@ -21,7 +23,7 @@ impl Rule {
         target: Option<usize>,
         source: &Rewrite,
     ) -> Result<Rule> {
-        let stage = Stage::ALL.into_iter().find(|stage| stage.name() == source.stage).unwrap_or(Stage::Saturate);
+        let stage = Stage::ALL.into_iter().find(|stage| stage.keyword() == source.stage).expect("a keyword");
         let mut checker = Checker::new(program, stage, target);
         let pattern = checker.root_pattern(&source.pattern)?;
         let first_of_sibling = checker.scope.values.len();
@@ -31,6 +33,8 @@ impl Rule {
         }
         checker.protect_loads(&pattern, &mut Vec::new());
         checker.matched = checker.scope.values.len();
+        checker.check_size(&source.name.span)?;
+        checker.clauses.extend(source.guard.iter().flat_map(Term::clauses).map(Term::to_string));
         checker.guard = source.guard.as_ref().map(|guard| checker.scope.check_test(guard)).transpose()?;
 
         for (name, term) in &source.statements {
@@ -57,6 +61,7 @@ impl Rule {
         }
         if stage == Stage::Peephole {
             [&pattern].into_iter().chain(&sibling).for_each(|root| checker.protect_folded_loads(root));
+            checker.protect_upper_half(replacement);
         }
         if stage == Stage::Finish {
             checker.check_single_instruction(&pattern, &source.name.span)?;
@@ -64,7 +69,12 @@ impl Rule {
 
         let (scope, span) = (&checker.scope, source.name.span.clone());
         Ok(Rule {
-            name: format!("{prefix}.{}", source.name.text),
+            name: format!("{prefix}{}", source.name.text),
+            origin: Origin::BuiltIn,
+            text: source.text.clone(),
+            names: scope.names.iter().map(|(name, &value)| (name.clone(), value)).collect(),
+            clauses: checker.clauses.clone(),
+            exception: source.exception.clone(),
             doc: source.doc.clone(),
             stage,
             target,
@@ -104,14 +114,43 @@ struct Checker<'program> {
     ops: Vec<(usize, usize, Vec<TypeVariable>)>,
     conditions: Vec<Condition>,
     guard: Option<Draft>,
+    clauses: Vec<String>,
     steps: Vec<(DraftStep, Span)>,
 }
 
 impl<'program> Checker<'program> {
     fn new(program: &'program Program, stage: Stage, target: Option<usize>) -> Self {
-        let (implied, implied_types, matched, ops, conditions, guard, steps) = Default::default();
+        let (implied, implied_types, matched, ops, conditions, guard, clauses, steps) = Default::default();
         let scope = Scope::new(program, Some(stage));
-        Checker { scope, stage, target, implied, implied_types, root: 0, matched, ops, conditions, guard, steps }
+        Checker {
+            scope,
+            stage,
+            target,
+            implied,
+            implied_types,
+            root: 0,
+            matched,
+            ops,
+            conditions,
+            guard,
+            clauses,
+            steps,
+        }
+    }
+
+    /// Joins a test that the author has not written to the guard.
+    fn require(&mut self, test: Draft, text: String) {
+        self.guard = Some(self.guard.take().into_iter().fold(test, |test, guard| guard.and(test)));
+        self.clauses.push(text);
+    }
+
+    /// The decision tree has the rule once for each order of its operands.
+    fn check_size(&self, span: &Span) -> Result<()> {
+        let commutative = (0..self.matched).filter(|&value| self.has_trait(value, Traits::COMMUTATIVE));
+        if commutative.count() > MOST_COMMUTATIVE_OPS {
+            fail!(span, "a rule may match at most {MOST_COMMUTATIVE_OPS} commutative ops"; "rewrite in several steps");
+        }
+        Ok(())
     }
 
     fn op(&self, name: &Name, arity: usize) -> Result<(usize, &'program Declaration)> {
@@ -124,7 +163,8 @@ impl<'program> Checker<'program> {
             fail!(name.span, "`{}` belongs to a target, so only rules in that target's folder can use it", name.text);
         }
         if declaration.kind != Kind::Generic && self.stage < Stage::Select {
-            fail!(name.span, "`{}` is a machine op, which {} rules cannot use", name.text, self.stage.name());
+            fail!(name.span, "`{}` is a machine op, which {} rules cannot use", name.text, self.stage.name();
+                "start the rule with `select` or `peephole`");
         }
         let moves_memory = declaration.traits.intersects(Traits::WRITES | Traits::TERMINATOR | Traits::READS);
         if self.stage == Stage::Saturate && moves_memory && !declaration.traits.contains(Traits::CELL) {

@@ -14,7 +14,7 @@ impl Checker<'_> {
         self.root = self.scope.values.len();
         let pattern = self.pattern(term, ty, implied)?;
         if !matches!(pattern.head, Head::Op(_)) {
-            fail!(term.span, "a pattern starts with an op");
+            fail!(term.span, "a pattern starts with an op"; "match what computes the value, as in `add(x, 0)`");
         }
         Ok(pattern)
     }

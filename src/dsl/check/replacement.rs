@@ -16,7 +16,7 @@ impl Checker<'_> {
             self.scope.types.unify(self.scope.values[value].ty, self.scope.values[matched].ty, &term.span)?;
         }
         if value == matched {
-            fail!(term.span, "a value cannot replace itself");
+            fail!(term.span, "a value cannot replace itself"; "the right side must differ from the left");
         }
         if self.has_trait(value, Traits::TERMINATOR) != self.has_trait(matched, Traits::TERMINATOR) {
             fail!(term.span, "only a terminator can replace a terminator");
@@ -84,7 +84,7 @@ impl Checker<'_> {
             if test.contains(&|it| matches!(it, Operation::Fact(_, of) if of.iter().any(|&of| of >= self.matched))) {
                 fail!(name.span, "`{}` needs a fact about its operand, so that must be a matched value", name.text);
             }
-            self.guard = Some(self.guard.take().into_iter().fold(test, |test, guard| guard.and(test)));
+            self.require(test, format!("{}, which `{}` requires,", requires.body, name.text));
         }
         Ok((DraftStep::Build(op, operands), ports[declaration.arity]))
     }

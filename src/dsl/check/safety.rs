@@ -2,9 +2,13 @@
 //! used before it exists.
 
 use super::{Checker, DraftStep};
-use crate::dsl::declaration::Traits;
+use crate::dsl::declaration::{Kind, Traits};
 use crate::dsl::diagnostic::{Result, Span, fail};
+use crate::dsl::expression::{Draft, Operation};
+use crate::dsl::fact::Fact;
+use crate::dsl::primitive::Primitive;
 use crate::dsl::rule::{Condition, Head, Pattern, Stage};
+use crate::dsl::types::Type;
 
 impl Checker<'_> {
     pub(super) fn protect_loads(&mut self, pattern: &Pattern, above: &mut Vec<usize>) {
@@ -39,6 +43,24 @@ impl Checker<'_> {
             }
             self.protect_folded_loads(operand);
         }
+    }
+
+    /// The root's users come first, and may rely on the zeros that an instruction leaves above a 32-bit result.
+    pub(super) fn protect_upper_half(&mut self, replacement: usize) {
+        let clears = |value| {
+            let declaration = self.declaration_of(value);
+            declaration.is_some_and(|it| it.kind == Kind::Instruction && !it.traits.contains(Traits::KEEPS_UPPER_HALF))
+        };
+        if !clears(0) || clears(replacement) || !self.scope.types.allowed(self.scope.values[0].ty).contains(Type::I32) {
+            return;
+        }
+        let ty = self.scope.types.fixed(Type::I1);
+        let draft = |operation, operands| Draft { operation, operands, ty };
+        let is_zero = |value| draft(Operation::Fact(Fact::UpperHalfIsZero, vec![value]), Vec::new());
+        let after =
+            if replacement < self.matched { is_zero(replacement) } else { draft(Operation::Number(0), Vec::new()) };
+        let test = draft(Operation::Primitive(Primitive::LessOrEqual), vec![is_zero(0), after]);
+        self.require(test, "the replacement has a zero upper half, like the instruction,".into());
     }
 
     /// One of the two instructions moves to the other's place, and must not pass an access that it could conflict with.

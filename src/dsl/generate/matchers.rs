@@ -25,9 +25,10 @@ pub fn matchers(program: &Program) -> String {
 fn stage_matcher(out: &mut String, program: &Program, stage: Stage) {
     let mut roots = String::new();
     let name = format!("{stage:?}").to_lowercase();
-    emit!(out, "#[inline] pub fn {name}<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>> {{ match (arch, op) {{");
+    emit!(out, "pub struct {stage:?}; impl Compiled for {stage:?} {{ const STAGE: Stage = Stage::{stage:?};");
+    emit!(out, "#[inline] fn matcher<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>> {{ match (arch, op) {{");
     for (target, arch) in program.targets.keys().enumerate() {
-        for decision in tree::build(program, target, stage) {
+        for decision in tree::build(program, target, stage, |_| true) {
             let Decision::Switch { cases, .. } = decision else { unreachable!("a pattern starts with an op") };
             for (head, decisions) in cases {
                 let Head::Op(op) = head else { unreachable!("a pattern starts with an op") };
@@ -39,7 +40,7 @@ fn stage_matcher(out: &mut String, program: &Program, stage: Stage) {
             }
         }
     }
-    emit!(out, "_ => None }} }}\n{roots}");
+    emit!(out, "_ => None }} }} }}\n{roots}");
 }
 
 fn suffix(path: &[usize]) -> String {

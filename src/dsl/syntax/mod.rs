@@ -1,18 +1,31 @@
 //! Parses a `.rules` file into items, with its `for` families already repeated.
 
+mod format;
+mod recovery;
+mod term;
+
 use std::sync::LazyLock;
 
-use pest::Parser;
-use pest::error::{ErrorVariant, InputLocation};
 use pest::iterators::{Pair, Pairs};
 use pest::pratt_parser::{Assoc, Op, PrattParser};
+use serde::{Deserialize, Serialize};
+
+pub use format::format;
+pub use recovery::parse;
 
 use super::diagnostic::{Diagnostic, Result, Span, fail};
+use super::rule::Exception;
+
+/// How many items one file may hold once its families are repeated, and how many operators one expression.
+const MOST_ITEMS: usize = 20_000;
+const MOST_OPERATORS: usize = 64;
+const LONGEST_TOKEN: usize = 1000;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/rules.pest"]
 struct Grammar;
 
+#[derive(Hash)]
 pub enum Item {
     TypeSet { name: Name, members: Vec<Name> },
     Registers { class: Name, names: Vec<Name> },
@@ -23,19 +36,21 @@ pub enum Item {
     Rewrite(Box<Rewrite>),
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Name {
     pub text: String,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub struct Function {
     pub name: Name,
     pub parameters: Vec<Name>,
     pub body: Term,
 }
 
+#[derive(Hash)]
 pub struct Declaration {
     pub kind: String,
     pub name: Name,
@@ -48,6 +63,7 @@ pub struct Declaration {
 
 pub struct Rewrite {
     pub doc: String,
+    pub text: String,
     pub stage: String,
     pub name: Name,
     pub pattern: Term,
@@ -57,15 +73,17 @@ pub struct Rewrite {
     /// `name = term`, with or without `at place`.
     pub second_root: Option<(Name, Term, Option<Name>)>,
     pub guard: Option<Term>,
+    pub exception: Option<Exception>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Term {
     pub form: Form,
+    #[serde(skip)]
     pub span: Span,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub enum Form {
     Name(String),
     Number(i128),
@@ -78,32 +96,13 @@ pub enum Form {
     Result(Box<Term>, usize),
 }
 
-pub fn parse(text: &str) -> Result<Vec<Item>> {
-    let pairs = Grammar::parse(Rule::file, text).map_err(|error| {
-        let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-        let mut expected = Vec::new();
-        if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
-            expected.extend(positives.iter().map(|&rule| describe(rule)));
-        }
-        expected.sort_unstable();
-        expected.dedup();
-        Diagnostic::new(start..start, format!("syntax error: expected {}", expected.join(", or ")))
-    })?;
-    let mut reader = Reader { items: Vec::new(), substitutions: Vec::new() };
-    pairs.filter(|pair| pair.as_rule() == Rule::item).try_for_each(|item| reader.item(item))?;
-    Ok(reader.items)
-}
-
-fn describe(rule: Rule) -> &'static str {
-    match rule {
-        Rule::EOI | Rule::item | Rule::doc | Rule::op_kind | Rule::stage => "a rule or a declaration",
-        Rule::name | Rule::names | Rule::operand | Rule::attribute | Rule::row => "a name",
-        Rule::number => "a number",
-        Rule::guard => "`if`",
-        Rule::operands => "`(`",
-        Rule::expression | Rule::operation | Rule::prefix | Rule::string | Rule::call | Rule::patterns => "a term",
-        _ => "an operator or punctuation",
-    }
+/// Where each item and each doc comment of a well-formed file starts, in order.
+fn item_starts(text: &str) -> Vec<usize> {
+    let pairs = <Grammar as pest::Parser<_>>::parse(Rule::file, text).into_iter().flat_map(Pairs::flatten);
+    let parts = pairs.filter(|pair| pair.as_rule() == Rule::item).flat_map(Pair::into_inner);
+    let mut starts: Vec<_> = parts.map(|part| part.as_span().start()).collect();
+    starts.sort_unstable();
+    starts
 }
 
 static OPERATORS: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -115,8 +114,10 @@ static OPERATORS: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
         .op(Op::postfix(result_index))
 });
 
+#[derive(Default)]
 struct Reader {
     items: Vec<Item>,
+    visited: usize,
     /// The text for each `$name` of the enclosing families.
     substitutions: Vec<(String, String)>,
 }
@@ -127,6 +128,11 @@ impl Reader {
         let body = parts.next_back().expect("the grammar ends an item with its body");
         let doc = parts.map(|line| line.as_str()["///".len()..].trim()).collect::<Vec<_>>().join(" ");
         let kind = body.as_rule();
+        self.visited += 1;
+        if self.visited > MOST_ITEMS {
+            fail!(span(&body), "a file may hold at most {MOST_ITEMS} items"; "give its families fewer rows");
+        }
+        let text = if kind == Rule::rewrite { self.substitute(written(&body)) } else { String::new() };
         let mut parts = body.into_inner();
         let parts = &mut parts;
         let item = match kind {
@@ -141,7 +147,7 @@ impl Reader {
             Rule::encoding => Item::Encoding { name: self.name(take(parts))?, arity: self.name_list(parts)?.len() },
             Rule::cost => Item::Cost { ops: self.name_list(parts)?, cost: number(&self.name(take(parts))?)? },
             Rule::declaration => Item::Declaration(self.declaration(parts)?),
-            _ => Item::Rewrite(Box::new(self.rewrite(doc, parts)?)),
+            _ => Item::Rewrite(Box::new(self.rewrite(doc, text, parts)?)),
         };
         self.items.push(item);
         Ok(())
@@ -154,8 +160,10 @@ impl Reader {
             let span = span(&row);
             let cells = self.names(row.into_inner())?;
             if cells.len() != variables.len() {
-                fail!(span, "this row has {} entries for {} names", cells.len(), variables.len());
+                fail!(span, "this row has {} entries for {} names", cells.len(), variables.len();
+                    "write each row in parentheses, with one entry for each name");
             }
+            self.visited += 1;
             let outer = self.substitutions.len();
             let texts = cells.iter().map(|cell| cell.text.trim_matches('"').to_owned());
             self.substitutions.extend(variables.iter().map(|variable| variable.text.clone()).zip(texts));
@@ -184,7 +192,7 @@ impl Reader {
         })
     }
 
-    fn rewrite(&self, doc: String, parts: &mut Pairs<Rule>) -> Result<Rewrite> {
+    fn rewrite(&self, doc: String, text: String, parts: &mut Pairs<Rule>) -> Result<Rewrite> {
         let statement = |statement: Pair<Rule>| {
             let parts = &mut statement.into_inner();
             Ok((optional(parts, Rule::name).map(|name| self.name(name)).transpose()?, self.term(take(parts))?))
@@ -193,10 +201,20 @@ impl Reader {
             let parts = &mut root.into_inner();
             Ok((self.name(take(parts))?, self.term(take(parts))?, self.names(parts)?.pop()))
         };
+        let exception = |exception: Pair<Rule>| {
+            let parts = &mut exception.into_inner();
+            let above = optional(parts, Rule::number).map(|bits| number(&self.name(bits)?)).transpose()?;
+            let reason = self.name(take(parts))?;
+            match reason.text.trim_matches('"').trim() {
+                "" => fail!(reason.span, "an exception needs its reason"; "say why no solver can prove the rule"),
+                text => Ok(Exception { above: above.map(|bits| bits.min(128) as u32), reason: text.to_owned() }),
+            }
+        };
         let (stage, name) = (take(parts).as_str().to_owned(), self.name(take(parts))?);
         let patterns = &mut take(parts).into_inner();
         Ok(Rewrite {
             doc,
+            text,
             stage,
             name,
             pattern: self.term(take(patterns))?,
@@ -204,7 +222,8 @@ impl Reader {
             statements: take(parts).into_inner().map(statement).collect::<Result<_>>()?,
             replacement: self.term(take(parts))?,
             second_root: optional(parts, Rule::second_root).map(second_root).transpose()?,
-            guard: self.terms(parts.flat_map(Pair::into_inner))?.pop(),
+            guard: self.terms(optional(parts, Rule::guard).into_iter().flat_map(Pair::into_inner))?.pop(),
+            exception: parts.next().map(exception).transpose()?,
         })
     }
 
@@ -237,6 +256,9 @@ impl Reader {
     }
 
     fn operation(&self, operation: Pair<Rule>) -> Result<Term> {
+        if operation.clone().into_inner().len() > 2 * MOST_OPERATORS {
+            fail!(span(&operation), "this has more than {MOST_OPERATORS} operators"; "name its parts with `fn`");
+        }
         OPERATORS
             .map_primary(|atom| self.term(atom))
             .map_prefix(|operator, operand| {
@@ -280,20 +302,33 @@ impl Reader {
 
     /// The text of a token, with each `$name` replaced.
     fn name(&self, pair: Pair<Rule>) -> Result<Name> {
-        let span = span(&pair);
-        let mut pieces = pair.as_str().split('$');
-        let mut text = pieces.next().unwrap_or_default().to_owned();
-        for piece in pieces {
-            let length = piece.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-            let (variable, rest) = piece.split_at(length.unwrap_or(piece.len()));
-            let Some((_, value)) = self.substitutions.iter().rfind(|(name, _)| name == variable) else {
-                fail!(span, "no enclosing `for` gives `${variable}` a value");
-            };
-            text += value;
-            text += rest;
+        let (span, text) = (span(&pair), self.substitute(pair.as_str()));
+        if let Some((_, rest)) = text.split_once('$') {
+            let variable = split_variable(rest).0;
+            fail!(span, "no enclosing `for` gives `${variable}` a value"; "write `for {variable} in a, b {{ ... }}`");
+        }
+        if text.len() > LONGEST_TOKEN {
+            fail!(span, "this is longer than {LONGEST_TOKEN} bytes"; "shorten it");
         }
         Ok(Name { text, span })
     }
+
+    /// Replaces each `$name` that has a value.
+    fn substitute(&self, text: &str) -> String {
+        let mut pieces = text.split('$');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for (variable, rest) in pieces.map(split_variable) {
+            match self.substitutions.iter().rfind(|(name, _)| name == variable) {
+                Some((_, value)) => text.extend([value, rest]),
+                None => text.extend(["$", variable, rest]),
+            }
+        }
+        text
+    }
+}
+
+fn split_variable(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').unwrap_or(text.len()))
 }
 
 fn take<'text>(parts: &mut Pairs<'text, Rule>) -> Pair<'text, Rule> {
@@ -302,6 +337,12 @@ fn take<'text>(parts: &mut Pairs<'text, Rule>) -> Pair<'text, Rule> {
 
 fn optional<'text>(parts: &mut Pairs<'text, Rule>, rule: Rule) -> Option<Pair<'text, Rule>> {
     parts.peek().filter(|part| part.as_rule() == rule).and_then(|_| parts.next())
+}
+
+/// The text up to the last token, without the comments that the parser has skipped after it.
+fn written<'text>(pair: &Pair<'text, Rule>) -> &'text str {
+    let last = format::tokens(pair.as_str()).filter(|token| !token.1.starts_with("//")).last();
+    &pair.as_str()[..last.map_or(0, |(start, text)| start + text.len())]
 }
 
 fn span(pair: &Pair<Rule>) -> Span {
