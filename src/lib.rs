@@ -30,6 +30,8 @@ mod saturate;
 
 mod select;
 
+pub mod place;
+
 pub mod allocate;
 
 pub mod emit;

@@ -5,21 +5,25 @@
 //!
 //! `load(add(p, 8))` becomes `x64.load(address(add(p, 8)))` by one rule and `x64.load(x64.at(p, 8))` by the next.
 
-use crate::analysis::Flow;
-use crate::ir::{Function, Kind, List, Module, Op, Role, Traits, Value};
+use crate::ir::{Kind, List, Op, Role, Traits, Value};
+use crate::rewrite;
 use crate::rewrite::directed::Rewriter;
-use crate::rewrite::{self, RuleLog};
 
-pub fn select(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
-    Rewriter::new(function, module, &flow.cfg, log)
-        .with_positions(&flow.loops)
-        .backward(rewrite::Select, request_operands)
+/// With `waits`, constants and symbols that need a register or an addressing mode are left for placement.
+pub fn select(rewriter: Rewriter, waits: bool) -> Result<(), String> {
+    rewriter.with_memory().waiting(waits).backward(rewrite::Select, request_operands)
 }
 
-pub fn peephole(function: &mut Function, module: &Module, flow: &Flow, log: &mut RuleLog) -> Result<(), String> {
-    Rewriter::new(function, module, &flow.cfg, log)
-        .with_positions(&flow.loops)
-        .backward(rewrite::Peephole, |_, _| Ok(()))
+/// Selects what has waited.
+pub fn select_rest(rewriter: Rewriter) -> Result<(), String> {
+    rewriter.backward(rewrite::Select, |rewriter, instruction| {
+        let is_new = rewriter.has_rewritten() || rewriter.function[instruction].op.has(Traits::WAITS);
+        if is_new { request_operands(rewriter, instruction) } else { Ok(()) }
+    })
+}
+
+pub fn peephole(rewriter: Rewriter) -> Result<(), String> {
+    rewriter.with_memory().backward(rewrite::Peephole, |_, _| Ok(()))
 }
 
 /// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.

@@ -10,6 +10,14 @@ use crate::machine::{Address, Base, Bytes, Instruction, Operand, Relocation, ope
 include!(concat!(env!("OUT_DIR"), "/aarch64_encodings.rs"));
 
 const B: u32 = 0x1400_0000;
+/// The relocation of the low twelve bits of an address, by the logarithm of the access's size.
+const LOW_BITS: [RelocationType; 5] = [
+    elf::R_AARCH64_LDST8_ABS_LO12_NC,
+    elf::R_AARCH64_LDST16_ABS_LO12_NC,
+    elf::R_AARCH64_LDST32_ABS_LO12_NC,
+    elf::R_AARCH64_LDST64_ABS_LO12_NC,
+    elf::R_AARCH64_LDST128_ABS_LO12_NC,
+];
 const ADRP: u32 = 0x9000_0000;
 const ADD_IMMEDIATE: u32 = 0x9100_0000;
 const SUB_IMMEDIATE: u32 = 0xd100_0000;
@@ -137,6 +145,10 @@ impl Encoder<'_> {
 
     /// The opcode is that of the form with a scaled offset.
     fn access(&mut self, opcode: u32, t: impl Into<Operand>, at: Operand) {
+        if let Operand::Memory(Address { base: Base::Symbol(_), index: Some(page), offset, .. }) = at {
+            let kind = LOW_BITS[usize::from(self.instruction.op.info().code)];
+            return self.relocated(opcode | field(page) << 5 | field(t), kind, at, offset.into());
+        }
         let ((address, base), size) = (based(at), self.instruction.op.info().code);
         assert!(fits_access(address.offset, size) && [0, size].contains(&address.shift), "{address:?} does not fit");
         let unscaled = opcode & !(1 << 24);
@@ -194,8 +206,12 @@ impl Encoder<'_> {
         }
     }
 
-    fn page_and_offset(&mut self, d: Operand, place: Operand, offset: Operand) {
+    fn page(&mut self, d: Operand, place: Operand, offset: Operand) {
         self.relocated(ADRP | field(d), elf::R_AARCH64_ADR_PREL_PG_HI21, place, offset.number());
+    }
+
+    fn page_and_offset(&mut self, d: Operand, place: Operand, offset: Operand) {
+        self.page(d, place, offset);
         self.relocated(
             ADD_IMMEDIATE | field(d) << 5 | field(d),
             elf::R_AARCH64_ADD_ABS_LO12_NC,

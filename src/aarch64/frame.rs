@@ -43,7 +43,8 @@ pub fn reach_slots(instructions: &mut Vec<Instruction>) {
             Op::A64Lea => fits_sum(offset.unsigned_abs()),
             access => fits_access(offset, access.info().code),
         };
-        instruction.operands.iter().position(|it| matches!(it, Operand::Memory(address) if !fits(address.offset)))
+        let is_far = |address: &Address| matches!(address.base, Base::Register(_)) && !fits(address.offset);
+        instruction.operands.iter().position(|it| matches!(it, Operand::Memory(address) if is_far(address)))
     };
     if instructions.iter().all(|instruction| far_operand(instruction).is_none()) {
         return;

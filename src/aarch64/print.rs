@@ -23,6 +23,11 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
         (Operand::Immediate(number), _) => format!("#{}", signed_hex(number)),
         (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
         (Operand::Memory(address @ Address { base: Base::Register(base), .. }), _) => memory(base, address, style),
+        (Operand::Memory(Address { index: Some(_), .. }), _) if style.parse::<u8>().is_ok() => "r".to_owned(),
+        (Operand::Memory(Address { base, index: Some(page), offset, .. }), _) => {
+            let addend = self::operand(i64::from(offset).into(), ty, "addend", name);
+            format!("[{}, :lo12:{}{addend}]", register(page, Type::I64), name(base))
+        }
         (Operand::Memory(place), _) => name(place.base),
         (Operand::Jump { reach: 1.., .. }, "detour") => "b".to_owned(),
         (Operand::None | Operand::Jump { .. }, _) => String::new(),

@@ -92,11 +92,7 @@ impl Assignment {
             }
         }
         let idle_loops = self.crowding.loops_to_avoid(problem, web);
-        let candidates = if idle_loops.is_empty() {
-            placement.occupancy.allocatable & problem.description.registers_for(ty)
-        } else {
-            0
-        };
+        let candidates = if idle_loops.is_empty() { placement.registers_for(problem, web) } else { 0 };
         let free = variable
             .ranges
             .iter()
@@ -132,8 +128,7 @@ impl Assignment {
             let (from, to) = (problem.webs.of(argument.from), problem.webs.of(argument.to));
             if from != to {
                 let held = placement.location(from, steps.block_range(argument.source_block).end - 1);
-                let source =
-                    held.filter(|_| steps.variables[from as usize].recompute.is_none()).unwrap_or(problem.home(from));
+                let source = held.filter(|_| steps.variables[from as usize].is_kept()).unwrap_or(problem.home(from));
                 let start = gap(steps.blocks[steps.variables[argument.to as usize].block as usize].first_step);
                 let destination = placement.location(to, start).expect("every web with a range is placed");
                 let types = [from, to].map(|web| steps.variables[web as usize].ty);

@@ -133,7 +133,9 @@ impl Checker<'_> {
         let (function, instructions) = (self.function, &code.blocks[block].instructions);
         let must_run = |value: &Value| {
             function[*value].op.has_effect()
-                || function[*value].op.has(Traits::READS) && function[*value].op.info().kind != Kind::Form
+                || function[*value].op.has(Traits::READS)
+                    && function[*value].op.info().kind != Kind::Form
+                    && !function[*value].op.has(Traits::CELL)
         };
         let ran = instructions.iter().filter_map(|instruction| instruction.source.expand());
         if !ran.filter(must_run).eq(function[block].instructions.iter().copied().filter(must_run)) {
@@ -219,11 +221,12 @@ impl Checker<'_> {
         let function = self.function;
         let (operands, passings) = (function.operands(call), function.passings(call));
         if instruction.op != Op::Return && function[operands[0]].op != Op::Symbol {
-            self.read(
-                instruction.operands[1],
-                operands[0],
-                instruction.op == Op::Call && self.description.calls_through_memory,
-            )?;
+            let (target, through_memory) = (instruction.operands[1], self.description.calls_through_memory);
+            let may_be_folded = matches!(target, Operand::Memory(it) if !matches!(it.base, Base::Slot(_)));
+            may_be_folded
+                .then(|| self.read_folded(target, operands[0], Traits::IS_CONTENT))
+                .flatten()
+                .unwrap_or_else(|| self.read(target, operands[0], instruction.op == Op::Call && through_memory))?;
         }
         for (&value, &passing) in operands.iter().rev().zip(passings.iter().rev()) {
             self.read(fixed(passing)?.into(), value, false)?;
@@ -243,6 +246,8 @@ impl Checker<'_> {
     fn read(&self, operand: Operand, value: Value, may_be_in_memory: bool) -> Checked {
         let (function, node) = (self.function, &self.function[value]);
         if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) {
+            let ports = || node.op.info().ports.iter().zip(function.operands(value));
+            ports().filter(|(port, _)| port.role == Role::Place).try_for_each(|it| self.read_place(operand, *it.1))?;
             for (port, &inner) in
                 node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value)
             {
@@ -252,8 +257,11 @@ impl Checker<'_> {
                     (Operand::Memory(Address { index: Some(register), .. }), "index") => {
                         self.read(register.into(), inner, false)?
                     }
-                    (Operand::Memory(Address { base: Base::Register(register), .. }), "base") => {
-                        self.read(register.into(), inner, false)?
+                    (Operand::Memory(Address { base: Base::Register(register), .. }), "base") => self
+                        .read(register.into(), inner, false)
+                        .or_else(|fault| self.read_folded(operand, inner, Traits::IS_ADDRESS).ok_or(fault)?)?,
+                    (Operand::Memory(_), "base") => {
+                        self.read_folded(operand, inner, Traits::IS_ADDRESS).ok_or("the base is not a register")??
                     }
                     _ => return Err(format!("{operand:?} has no `{}`", port.name)),
                 }
@@ -268,6 +276,26 @@ impl Checker<'_> {
             return Err(format!("{place:?} does not hold {value}"));
         }
         Ok(())
+    }
+
+    /// Checks an operand that does the work of the instruction behind a value, if that has the trait which allows it.
+    fn read_folded(&self, operand: Operand, value: Value, kind: Traits) -> Option<Checked> {
+        let (function, folded) = (self.function, self.function.without_views(value));
+        let inner = *function.operands(folded).first().filter(|_| function[folded].op.has(kind))?;
+        Some(if function[inner].op.has(Traits::LEAF) {
+            self.read_place(operand, inner)
+        } else {
+            self.read(operand, inner, false)
+        })
+    }
+
+    fn read_place(&self, operand: Operand, leaf: Value) -> Checked {
+        match (operand, self.function.symbol(leaf)) {
+            (Operand::Memory(address), Some(symbol)) if address.base != Base::Symbol(symbol) => {
+                Err(format!("{operand:?} is not at {symbol}"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn holds(&self, place: Place, mut value: Value) -> bool {

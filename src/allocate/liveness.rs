@@ -57,9 +57,7 @@ impl Liveness {
         {
             note(operand.variable, steps.steps[operand.step as usize].block, operand.range().end);
         }
-        for argument in
-            steps.arguments.iter().filter(|argument| steps.variables[argument.from as usize].recompute.is_none())
-        {
+        for argument in steps.arguments.iter().filter(|argument| steps.variables[argument.from as usize].is_kept()) {
             note(argument.from, argument.source_block, steps.block_range(argument.source_block).end);
         }
     }

@@ -27,12 +27,13 @@ mod moves;
 mod occupancy;
 mod output;
 mod placement;
+mod recipe;
 mod split;
 mod steps;
 mod webs;
 
 use crate::analysis::Flow;
-use crate::ir::{Function, Register, Type, Value};
+use crate::ir::{Function, Register, Type};
 use crate::machine::{Code, Description};
 
 /// Holds the buffers of each phase from one function to the next.
@@ -64,8 +65,8 @@ enum Location {
     Register(Register),
     /// By the number of its web at first, and of its slot once slots are shared.
     Stack(u32),
-    /// Nowhere: this instruction computes the value from nothing.
-    Recomputed(Value),
+    /// Nowhere: this variable has a recipe.
+    Recomputed(u32),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -6,6 +6,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::moves::{Scratch, sequence};
 use super::placement::{Placement, Site};
+use super::recipe::Recipe;
 use super::steps::{Need, Steps};
 use super::{Location, Move, Point, gap, reading, writing};
 use crate::analysis::{Flow, Groups};
@@ -25,6 +26,10 @@ struct Writer<'a> {
     pending: Vec<Move>,
     /// The next of the current step's operands.
     cursor: usize,
+    /// The source of the recipe that is being written, in place of that.
+    supplied: Option<Location>,
+    /// Between these a register must keep its value to serve a recipe. `None` if no register may.
+    points: Option<[Point; 2]>,
 }
 
 pub fn write(
@@ -47,6 +52,8 @@ pub fn write(
         literals: IndexSet::default(),
         pending: Vec::new(),
         cursor: 0,
+        supplied: None,
+        points: None,
     };
     let mut blocks: PrimaryMap<Block, CodeBlock> = function.blocks.keys().map(|_| CodeBlock::default()).collect();
     let mut order = Vec::with_capacity(flow.cfg.order.len());
@@ -123,7 +130,8 @@ impl Writer<'_> {
                     edge_moves(self, block, 0, &mut out);
                 }
                 self.cursor = steps.steps[step as usize].first_operand as usize;
-                out.extend(self.instruction(instruction));
+                self.points = Some([reading(step); 2]);
+                self.instruction(instruction, step, &mut out);
             }
             if step + 1 < end {
                 self.moves_at(Site::After(step), writing(step), gap(step + 1), &mut out);
@@ -164,6 +172,7 @@ impl Writer<'_> {
         }
         let mut pending = std::mem::take(&mut self.pending);
         pending.extend(moves);
+        self.points = Some([before, after]);
         let (first_spare_slot, mut spare_slots) = (self.first_spare_slot, self.spare_slots);
         let mut spare_slot = |number: usize| {
             spare_slots = spare_slots.max(number + 1);
@@ -174,30 +183,69 @@ impl Writer<'_> {
         sequence(
             &mut pending,
             &mut Scratch { idle, allocatable, spare_slot: &mut spare_slot },
-            &mut |Move { from, to, ty }| {
-                out.push(match from {
-                    Location::Recomputed(value) => self.with_result(value, operand(to)),
-                    _ => Instruction::new(Op::Move, ty, operand(to), &[operand(from)]),
-                });
+            &mut |Move { from, to, ty }| match from {
+                Location::Recomputed(variable) => self.recompute(variable, to, out),
+                _ => out.push(Instruction::new(Op::Move, ty, operand(to), &[operand(from)])),
             },
         );
         (self.pending, self.spare_slots) = (pending, spare_slots);
     }
 
-    /// `None` for a definition that is computed where it is used instead.
-    fn instruction(&mut self, value: Value) -> Option<Instruction> {
+    fn instruction(&mut self, value: Value, step: u32, out: &mut Vec<Instruction>) {
+        let end =
+            self.steps.steps.get(step as usize + 1).map_or(self.steps.operands.len(), |it| it.first_operand as usize);
+        if let Some(last) = self.steps.operands[self.cursor..end].last().filter(|last| last.need == Need::Result)
+            && self.steps.variables[last.variable as usize].recompute.is_some()
+        {
+            // Without a register here, it is computed where it is used instead.
+            if let to @ Location::Register(_) = self.placement.operands[end - 1] {
+                self.recompute(last.variable, to, out);
+            }
+            return;
+        }
         let mut instruction = self.with_result(value, Operand::None);
         let info = instruction.op.info();
         for (number, port) in info.results().iter().enumerate().filter(|(_, port)| !port.types.contains(Type::Flags)) {
             let result = match port.fixed {
                 Some(register) if number == 0 => register.into(),
                 Some(_) => continue,
-                None if let Location::Recomputed(_) = self.placement.operands[self.cursor] => return None,
                 None => self.next_location(),
             };
             instruction.operands[operand_index(info.arity + number, info.arity)] = result;
         }
-        Some(instruction)
+        out.push(instruction);
+    }
+
+    fn recompute(&mut self, variable: u32, to: Location, out: &mut Vec<Instruction>) {
+        let recipe = self.recipe(variable);
+        self.supplied = recipe.source.map(|source| match self.whereabouts(source) {
+            Location::Recomputed(_) if !recipe.folds_source => {
+                self.recompute(source, to, out);
+                to
+            }
+            location => location,
+        });
+        out.push(self.with_result(recipe.instruction, operand(to)));
+    }
+
+    /// The memory operand that stands for a variable in no register.
+    fn fold(&mut self, variable: u32) -> Operand {
+        let recipe = self.recipe(variable);
+        let info = self.function[recipe.instruction].op.info();
+        self.supplied = recipe.source.map(|source| self.whereabouts(source));
+        match self.operand(self.function.operands(recipe.instruction)[0], info.ports[0].role) {
+            Operand::Memory(address) => Operand::Memory(Address { code: info.code, ..address }),
+            other => unreachable!("{other:?} is not in memory"),
+        }
+    }
+
+    fn recipe(&self, variable: u32) -> Recipe {
+        self.steps.variables[variable as usize].recompute.expect("only a variable with a recipe is nowhere")
+    }
+
+    fn whereabouts(&self, variable: u32) -> Location {
+        let register = self.points.and_then(|points| self.placement.register_at(self.steps, variable, points));
+        register.map_or(Location::Recomputed(variable), Location::Register)
     }
 
     fn with_result(&mut self, value: Value, result: Operand) -> Instruction {
@@ -207,8 +255,17 @@ impl Writer<'_> {
         let ty = open.map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
         let mut instruction = Instruction { source: value.into(), ..Instruction::new(node.op, ty, result, &[]) };
         if let Op::Call | Op::TailCall = node.op {
-            instruction.operands[1] = self
-                .operand(operands[0], if function[operands[0]].op == Op::Symbol { Role::Place } else { Role::Value });
+            let jumps_through = (node.op == Op::TailCall && function[operands[0]].op != Op::Symbol)
+                .then(|| self.steps.variable_of(function, operands[0]))
+                .filter(|&target| self.steps.is_content(function, target));
+            instruction.operands[1] = match jumps_through {
+                Some(target) => {
+                    self.points = None;
+                    self.fold(target)
+                }
+                None if function[operands[0]].op == Op::Symbol => self.operand(operands[0], Role::Place),
+                None => self.operand(operands[0], Role::Value),
+            };
             instruction.ty = if function[operands[0]].op == Op::Symbol { Type::Void } else { Type::I64 };
         }
         for (index, port) in info.operands().iter().enumerate() {
@@ -218,11 +275,14 @@ impl Writer<'_> {
     }
 
     fn next_location(&mut self) -> Operand {
-        self.cursor += 1;
-        match self.steps.operands[self.cursor - 1].need {
-            Need::Fixed(register) => register.into(),
-            _ => operand(self.placement.operands[self.cursor - 1]),
-        }
+        let location = self.supplied.take().unwrap_or_else(|| {
+            self.cursor += 1;
+            match self.steps.operands[self.cursor - 1].need {
+                Need::Fixed(register) => Location::Register(register),
+                _ => self.placement.operands[self.cursor - 1],
+            }
+        });
+        if let Location::Recomputed(variable) = location { self.fold(variable) } else { operand(location) }
     }
 
     fn operand(&mut self, value: Value, role: Role) -> Operand {
@@ -252,7 +312,7 @@ impl Writer<'_> {
                 (Operand::Register(register), "index") => address.index = Some(register),
                 (Operand::Register(register), _) => address.base = Base::Register(register),
                 (Operand::Immediate(shift), "shift") => address.shift = shift as u8,
-                (Operand::Immediate(offset), _) => address.offset = offset as i32,
+                (Operand::Immediate(offset), _) => address.offset += offset as i32,
                 (other, name) => unreachable!("{other:?} cannot be the `{name}` of a form"),
             }
         }

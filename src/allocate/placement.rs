@@ -25,7 +25,7 @@ impl Problem<'_> {
 
     /// Where a web's value is when it is in no register.
     pub fn home(&self, web: u32) -> Location {
-        self.steps.variables[web as usize].recompute.map_or(Location::Stack(web), Location::Recomputed)
+        self.steps.variables[web as usize].recompute.map_or(Location::Stack(web), |_| Location::Recomputed(web))
     }
 }
 
@@ -78,6 +78,30 @@ impl Placement {
         let range = &self.pieces_of[web as usize];
         let pieces = &self.pieces[range.start as usize..range.end as usize];
         pieces.get(pieces.partition_point(|piece| piece.0 <= point).saturating_sub(1)).map(|piece| piece.1)
+    }
+
+    /// The registers that a web may have. What can be computed again takes a callee-saved one only for a gain.
+    pub fn registers_for(&self, problem: &Problem, web: u32) -> u64 {
+        let (variable, description) = (&problem.steps.variables[web as usize], problem.description);
+        let saved = self.used_registers & description.callee_saved & Register::class_of(variable.ty);
+        let has_partner = description.saves_in_pairs && saved.count_ones() % 2 == u32::from(variable.ty.is_float());
+        let excluded = match variable.gain {
+            _ if variable.recompute.is_none() => 0,
+            0 => description.callee_saved,
+            gain if has_partner || gain > description.save_bytes.into() => 0,
+            _ => description.callee_saved & !saved,
+        };
+        self.occupancy.allocatable & description.registers_for(variable.ty) & !excluded
+    }
+
+    /// The register that a web is in at both points.
+    pub fn register_at(&self, steps: &Steps, web: u32, points: [Point; 2]) -> Option<Register> {
+        let ranges = &steps.variables[web as usize].ranges;
+        let [before, after] = points.map(|point| {
+            let range = ranges.get(ranges.partition_point(|range| range.end <= point))?;
+            self.location(web, point).filter(|_| range.start <= point)
+        });
+        if let (Some(Location::Register(register)), true) = (before, before == after) { Some(register) } else { None }
     }
 
     pub fn add_move(&mut self, steps: &Steps, site: Site, from: Location, to: Location, ty: Type) {

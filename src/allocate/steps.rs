@@ -3,6 +3,7 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use super::recipe::{Recipe, can_take_any_base};
 use super::{Point, Range, gap, reading, writing};
 use crate::analysis::Flow;
 use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Traits, Type, Value};
@@ -60,6 +61,10 @@ pub enum Need {
     RegisterOrStack {
         late: bool,
     },
+    /// The operand can be computed again, and the step does that in passing if it is in no register.
+    Optional {
+        late: bool,
+    },
     /// Copied to this register just before the step.
     Fixed(Register),
     Result,
@@ -72,7 +77,9 @@ impl Operand {
     #[inline]
     pub fn range(self) -> Range {
         let (start, length) = match self.need {
-            Need::Register { late } | Need::RegisterOrStack { late } => (reading(self.step), 1 + u32::from(late)),
+            Need::Register { late } | Need::RegisterOrStack { late } | Need::Optional { late } => {
+                (reading(self.step), 1 + u32::from(late))
+            }
             Need::Fixed(_) => (gap(self.step), 1),
             Need::Result => (writing(self.step), 1),
             Need::FixedResult(_) => (gap(self.step + 1), 1),
@@ -99,9 +106,18 @@ pub struct Variable {
     pub ty: Type,
     pub block: u32,
     pub definition: Point,
-    /// The instruction, if it needs no register and can run again anywhere.
-    pub recompute: Option<Value>,
+    pub recompute: Option<Recipe>,
+    /// The bytes that a register gains, for a base that placement has made.
+    pub gain: u32,
     pub ranges: SmallVec<[Range; 2]>,
+}
+
+impl Variable {
+    /// A copy of a constant is no cheaper than the constant, unless placement has found that it is.
+    #[inline]
+    pub fn is_kept(&self) -> bool {
+        self.recompute.is_none() || self.gain > 0
+    }
 }
 
 impl Steps {
@@ -149,10 +165,21 @@ impl Steps {
         self.blocks[self.steps[step as usize].block as usize].frequency
     }
 
-    /// A copy of a constant is no cheaper than the constant, so such an operand does not keep it alive.
+    /// Whether the operand does not keep its variable alive.
     #[inline]
     pub fn is_recomputed(&self, operand: Operand) -> bool {
-        matches!(operand.need, Need::Fixed(_)) && self.variables[operand.variable as usize].recompute.is_some()
+        matches!(operand.need, Need::Fixed(_) | Need::Optional { .. })
+            && !self.variables[operand.variable as usize].is_kept()
+    }
+
+    /// The variable behind any views, which must have been read before.
+    pub fn variable_of(&self, function: &Function, value: Value) -> u32 {
+        self.variable_of[function.without_views(value).index()]
+    }
+
+    /// Whether a call can go through memory in place of this value.
+    pub fn is_content(&self, function: &Function, variable: u32) -> bool {
+        self.variables[variable as usize].recompute.is_some_and(|recipe| recipe.folds_as(function, Traits::IS_CONTENT))
     }
 
     fn clear(&mut self, function: &Function) {
@@ -249,14 +276,12 @@ impl Steps {
             }
             let (step, result) = (self.steps.len() as u32 - 1, self.variables.len() - defined);
             self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
-            let is_pure = !op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::CLOBBERS_FLAGS);
-            let reads_only_leaves =
-                |&operand: &Value| function[operand].op.has(Traits::LEAF) || function[operand].ty == Type::Address;
-            if is_pure
-                && matches!(self.operands[first_operand..], [Operand { need: Need::Result, .. }])
-                && operands.iter().all(reads_only_leaves)
+            if let Some(recipe) = Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
             {
-                self.variables[result].recompute = Some(instruction);
+                self.variables[result].recompute = Some(recipe);
+                if recipe.source.is_some() {
+                    self.operands[first_operand].need = Need::Optional { late: false };
+                }
             }
         }
         if op.has(Traits::CLOBBERS_FLAGS) {
@@ -269,18 +294,18 @@ impl Steps {
         let (operands, passings) = (function.operands(call), function.passings(call));
         let (callee, arguments) = operands.split_at(operands.len() - passings.len());
         if let Some(&callee) = callee.first().filter(|&&callee| function[callee].op != Op::Symbol) {
-            let is_tail = function[call].op == Op::TailCall;
-            self.read(
-                function,
-                callee,
-                if is_tail {
-                    Need::Fixed(description.tail_call_register)
-                } else if description.calls_through_memory {
-                    Need::RegisterOrStack { late: false }
-                } else {
-                    Need::Register { late: false }
-                },
-            )?;
+            let is_form = is_part_of_user(function[function.without_views(callee)].op);
+            let is_content = !is_form && self.variable(function, callee).is_ok_and(|it| self.is_content(function, it));
+            match function[call].op {
+                // The registers of its address are restored by then, so it uses none.
+                Op::TailCall if is_content => {}
+                Op::TailCall => self.read(function, callee, Need::Fixed(description.tail_call_register))?,
+                _ if is_content => self.read(function, callee, Need::Optional { late: false })?,
+                _ if description.calls_through_memory => {
+                    self.read(function, callee, Need::RegisterOrStack { late: false })?
+                }
+                _ => self.read(function, callee, Need::Register { late: false })?,
+            }
         }
         for (&argument, passing) in arguments.iter().zip(passings) {
             let Passing::Register(register) = *passing else { return Err("a call is not lowered".into()) };
@@ -302,7 +327,7 @@ impl Steps {
     fn add_variable(&mut self, function: &Function, value: Value, block: u32, definition: Point) {
         self.variable_of[value.index()] = self.variables.len() as u32;
         let ty = function[value].ty.max(Type::I32);
-        self.variables.push(Variable { ty, block, definition, recompute: None, ranges: SmallVec::new() });
+        self.variables.push(Variable { ty, block, definition, recompute: None, gain: 0, ranges: SmallVec::new() });
     }
 
     fn define(&mut self, function: &Function, value: Value, fixed: Option<Register>) {
@@ -334,14 +359,24 @@ impl Steps {
         if is_part_of_user(node.op) && !node.op.has(Traits::VIEW) {
             let inner =
                 node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value);
-            return inner
-                .into_iter()
-                .try_for_each(|(_, &operand)| self.read(function, operand, Need::Register { late }));
+            for (_, &operand) in inner {
+                self.read(function, operand, Need::Register { late })?;
+            }
+            if let Some(base) = self.operands.last_mut().filter(|_| node.ty == Type::Address)
+                && let Some(recipe) = self.variables[base.variable as usize].recompute
+                && recipe.folds_as(function, Traits::IS_ADDRESS)
+                && can_take_any_base(function, value)
+            {
+                base.need = Need::Optional { late };
+            }
+            return Ok(());
         }
         let variable = self.variable(function, value)?;
         match need {
             Need::Fixed(register) => self.current().reserved[0] |= register.bit(),
-            _ if self.variables[variable as usize].recompute.is_some() => need = Need::Register { late },
+            Need::RegisterOrStack { .. } if self.variables[variable as usize].recompute.is_some() => {
+                need = Need::Register { late }
+            }
             _ => {}
         }
         self.operands.push(Operand { variable, step: self.steps.len() as u32 - 1, need });
@@ -352,7 +387,9 @@ impl Steps {
     #[inline]
     fn variable(&mut self, function: &Function, mut value: Value) -> Result<u32, String> {
         let ty = function[value].ty;
+        let mut held = None;
         while function[value].op.has(Traits::VIEW) {
+            held = held.or((function[value].op == Op::Held).then_some(value));
             value = function.operands(value)[0];
         }
         let number = self.variable_of[value.index()];
@@ -361,6 +398,13 @@ impl Steps {
             .get_mut(number as usize)
             .ok_or_else(|| format!("`{}` is not in a register", function[value].op))?;
         variable.ty = variable.ty.max(ty);
+        if let Some(&[_, gain, recomputed]) = held.map(|held| function.operands(held)) {
+            variable.gain = function[gain].payload as u32;
+            if function[recomputed].payload == 0 && variable.recompute.take().is_some_and(|it| it.source.is_some()) {
+                let definition = &self.steps[variable.definition as usize / 3];
+                self.operands[definition.first_operand as usize].need = Need::Register { late: false };
+            }
+        }
         Ok(number)
     }
 }

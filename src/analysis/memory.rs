@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 
 use super::Cfg;
-use crate::ir::{Function, Traits, Value};
+use crate::ir::{Block, Function, Traits, Value};
 
 /// The version that each instruction sees. Stores, calls and fences make a new one, and so does a join of different
 /// versions or the start of a cycle.
@@ -11,6 +11,17 @@ pub struct Versions(Vec<u32>);
 
 impl Versions {
     pub fn new(function: &Function, cfg: &Cfg) -> Versions {
+        Versions::divided_by(function, cfg, |instruction| function[instruction].op.has(Traits::WRITES), |_, _| false)
+    }
+
+    /// With other instructions, and also some edges, making the new versions.
+    #[inline]
+    pub fn divided_by(
+        function: &Function,
+        cfg: &Cfg,
+        instruction_divides: impl Fn(Value) -> bool,
+        edge_divides: impl Fn(Block, Block) -> bool,
+    ) -> Versions {
         let mut seen = vec![0; function.nodes.len()];
         let mut at_exit = vec![0; cfg.block_count()];
         let mut newest = 0;
@@ -19,12 +30,13 @@ impl Versions {
             newest
         };
         for &block in &cfg.order {
-            let mut incoming = cfg.predecessors(block).iter().map(|edge| at_exit[edge.0.index()]);
+            let arriving = |edge: &(Block, u32)| if edge_divides(edge.0, block) { 0 } else { at_exit[edge.0.index()] };
+            let mut incoming = cfg.predecessors(block).iter().map(arriving);
             let shared = incoming.next().filter(|&first| first != 0 && incoming.all(|other| other == first));
             let mut version = shared.unwrap_or_else(&mut fresh);
             for &instruction in &function[block].instructions {
                 seen[instruction.index()] = version;
-                if function[instruction].op.has(Traits::WRITES) {
+                if instruction_divides(instruction) {
                     version = fresh();
                 }
             }

@@ -20,6 +20,7 @@ use crate::emit::{elf, listing};
 use crate::import::Unit;
 use crate::ir::{Arch, Function, Module, text};
 use crate::machine::Target;
+use crate::place::{self, Anchors};
 use crate::rewrite::RuleLog;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -160,7 +161,7 @@ pub fn compile_with(
     observer: Option<&dyn Observer>,
 ) -> Result<Output, Error> {
     let start = Instant::now();
-    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664))
+    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664), options.level)
         .map_err(|fault| source.error(&fault))?;
     let reading = start.elapsed();
     let (module, emit) =
@@ -232,15 +233,25 @@ fn compile_functions(
     Ok((results, statistics))
 }
 
-enum Input<'text> {
+struct Input<'text> {
+    text: Text<'text>,
+    anchors: Anchors,
+}
+
+enum Text<'text> {
     Llvm(Box<Unit<'text>>),
     Native(Box<text::Parsed<'text>>, Stage),
 }
 
 impl<'text> Input<'text> {
-    fn read(source: Source<'text>, arch: Arch) -> Result<Self, Diagnostic> {
+    fn read(source: Source<'text>, arch: Arch, level: Level) -> Result<Self, Diagnostic> {
         if !source.is_native() {
-            return Ok(Input::Llvm(Box::new(Unit::parse(source.text, arch)?)));
+            let mut unit = Box::new(Unit::parse(source.text, arch)?);
+            if level != Level::None {
+                let (pointer_loads, description) = (unit.pointer_loads(), target_for(unit.module.arch).description());
+                place::lay_out(&mut unit.module, &pointer_loads, description);
+            }
+            return Ok(Input { anchors: Anchors::of(&unit.module), text: Text::Llvm(unit) });
         }
         let parsed = text::parse(source.text, arch)?;
         let named = |(position, name)| {
@@ -248,41 +259,41 @@ impl<'text> Input<'text> {
                 .map_err(|_| Diagnostic::new(position..position, format!("`{name}` is not a stage")))
         };
         let after = parsed.after.map_or(Ok(Stage::Import), named)?;
-        Ok(Input::Native(Box::new(parsed), after))
+        Ok(Input { anchors: Anchors::of(&parsed.module), text: Text::Native(Box::new(parsed), after) })
     }
 
     fn module(&self) -> &Module {
-        match self {
-            Input::Llvm(unit) => &unit.module,
-            Input::Native(parsed, _) => &parsed.module,
+        match &self.text {
+            Text::Llvm(unit) => &unit.module,
+            Text::Native(parsed, _) => &parsed.module,
         }
     }
 
     /// The last stage that the functions have been through when they are read.
     fn after(&self) -> Stage {
-        if let Input::Native(_, after) = self { *after } else { Stage::Import }
+        if let Text::Native(_, after) = self.text { after } else { Stage::Import }
     }
 
     fn function_count(&self) -> usize {
-        match self {
-            Input::Llvm(unit) => unit.function_count(),
-            Input::Native(parsed, _) => parsed.functions.len(),
+        match &self.text {
+            Text::Llvm(unit) => unit.function_count(),
+            Text::Native(parsed, _) => parsed.functions.len(),
         }
     }
 
     /// A fault that concerns a whole function is shown at its name.
     fn fault(&self, index: usize, message: String) -> Diagnostic {
-        let position = match self {
-            Input::Llvm(unit) => unit.position(index),
-            Input::Native(parsed, _) => parsed.functions[index].0,
+        let position = match &self.text {
+            Text::Llvm(unit) => unit.position(index),
+            Text::Native(parsed, _) => parsed.functions[index].0,
         };
         Diagnostic::new(position..position, message)
     }
 
     fn function(&self, index: usize) -> Result<Function, Diagnostic> {
-        match self {
-            Input::Llvm(unit) => unit.function(index),
-            Input::Native(parsed, after) => {
+        match &self.text {
+            Text::Llvm(unit) => unit.function(index),
+            Text::Native(parsed, after) => {
                 let function = &parsed.functions[index].1;
                 verify(function, parsed.module.arch).map_err(|message| self.fault(index, message))?;
                 if let Some(node) = function.nodes.values().find(|node| !after.may_leave(node.op)) {

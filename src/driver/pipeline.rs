@@ -11,6 +11,7 @@ use crate::dsl::diagnostic::Diagnostic;
 use crate::emit::{self, Assembled, Settings};
 use crate::ir::{Function, Kind, Module, Op, Properties, Traits};
 use crate::machine::{Code, Target};
+use crate::place::{self, Anchors, Cells};
 use crate::rewrite::directed::Rewriter;
 use crate::rewrite::{self, RuleLog};
 use crate::{lower, saturate, select};
@@ -23,6 +24,7 @@ pub enum Stage {
     Lower,
     Saturate,
     Select,
+    Place,
     Peephole,
     #[value(skip)]
     Allocate,
@@ -47,6 +49,7 @@ const PASSES: [Pass; Stage::COUNT] = [
     Pass { name: "lower", stage: Stage::Lower, optional: false, run: lower },
     Pass { name: "saturate", stage: Stage::Saturate, optional: true, run: saturate },
     Pass { name: "select", stage: Stage::Select, optional: false, run: select },
+    Pass { name: "place", stage: Stage::Place, optional: false, run: place },
     Pass { name: "peephole", stage: Stage::Peephole, optional: true, run: peephole },
     Pass { name: "allocate", stage: Stage::Allocate, optional: false, run: allocate },
     Pass { name: "emit", stage: Stage::Emit, optional: false, run: assemble },
@@ -67,6 +70,7 @@ impl Stage {
     pub(super) fn may_leave(self, op: Op) -> bool {
         match op.info().kind {
             Kind::Generic if op == Op::Switch => self < Stage::Lower,
+            Kind::Generic if op.has(Traits::WAITS) => self < Stage::Place,
             Kind::Generic => self < Stage::Select || op.has(Traits::VARIADIC | Traits::VIEW | Traits::LEAF),
             Kind::Form | Kind::Instruction => self >= Stage::Select,
         }
@@ -92,6 +96,7 @@ pub struct Snapshot<'a> {
     pub code: Option<&'a Code>,
     /// After emission.
     pub assembled: Option<&'a Assembled>,
+    pub cells: &'a Cells,
     /// The firings in all that this thread has compiled so far.
     pub rules: &'a RuleLog,
 }
@@ -105,6 +110,7 @@ pub(super) enum Compiled {
 pub(super) struct Worker<'a> {
     input: &'a Input<'a>,
     module: &'a Module,
+    anchors: &'a Anchors,
     target: &'static dyn Target,
     options: &'a Options,
     last: Stage,
@@ -121,6 +127,7 @@ struct Work {
     flow: Option<Flow>,
     code: Option<Code>,
     assembled: Option<Assembled>,
+    cells: Cells,
 }
 
 impl Work {
@@ -158,6 +165,7 @@ impl<'a> Worker<'a> {
         Worker {
             input,
             module,
+            anchors: &input.anchors,
             target: target_for(module.arch),
             options,
             last,
@@ -168,14 +176,24 @@ impl<'a> Worker<'a> {
         }
     }
 
+    fn rewriter<'b>(&'b mut self, function: &'b mut Function, flow: &'b Flow) -> Rewriter<'b> {
+        Rewriter::new(function, self.module, &flow.cfg, &mut self.statistics.rules).with_loops(&flow.loops)
+    }
+
     fn loaded_firings(&self) -> u64 {
         self.statistics.rules.firings[rewrite::RULE_NAMES.len()..].iter().sum()
     }
 
     pub fn compile(&mut self, index: usize) -> Result<Compiled, Diagnostic> {
         let mut clock = Instant::now();
-        let mut work =
-            Work { function: self.input.function(index)?, cfg: None, flow: None, code: None, assembled: None };
+        let mut work = Work {
+            function: self.input.function(index)?,
+            cfg: None,
+            flow: None,
+            code: None,
+            assembled: None,
+            cells: Cells::default(),
+        };
         if self.options.level == Level::Size {
             work.function.properties |= Properties::FOR_SIZE;
         }
@@ -189,7 +207,10 @@ impl<'a> Worker<'a> {
             if let Some(observer) = self.observer {
                 let (function, code, assembled) = (&work.function, work.code.as_ref(), work.assembled.as_ref());
                 let (module, rules) = (self.module, &self.statistics.rules);
-                observer.after(pass.stage, Snapshot { number: index, module, function, code, assembled, rules });
+                observer.after(
+                    pass.stage,
+                    Snapshot { number: index, module, function, code, assembled, cells: &work.cells, rules },
+                );
             }
             // A proof is about values. Whether a new instruction overwrites live flags depends on its place.
             let may_clobber = pass.stage >= Stage::Select && self.loaded_firings() > loaded_firings;
@@ -237,20 +258,40 @@ fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
 }
 
 fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
-    let (function, cfg) = work.with_cfg();
-    saturate::saturate(function, cfg, worker.module.arch, &mut worker.statistics.rules);
-    count_and_sweep(function, cfg);
+    let ((function, flow), module) = (work.with_flow(), worker.module);
+    let cell_loads = saturate::saturate(function, flow, module.arch, &mut worker.statistics.rules);
+    count_and_sweep(function, &flow.cfg);
+    if !cell_loads.is_empty() {
+        let description = worker.target.description();
+        work.cells.groups =
+            place::contents(&mut worker.rewriter(function, flow), module, flow, description, &cell_loads);
+    }
     Ok(())
 }
 
 fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, flow) = work.with_flow();
-    select::select(function, worker.module, flow, &mut worker.statistics.rules)
+    let waits = worker.settings.optimise;
+    select::select(worker.rewriter(function, flow), waits)
+}
+
+fn place(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let ((function, flow), description, anchors) = (work.with_flow(), worker.target.description(), worker.anchors);
+    let mut rebased = Vec::new();
+    if worker.settings.optimise {
+        rebased = place::constants(&mut worker.rewriter(function, flow), flow, anchors, description);
+    }
+    // Nothing waits at -O0, unless the input was selected with optimisation.
+    if worker.settings.optimise || worker.input.after() == Stage::Select {
+        select::select_rest(worker.rewriter(function, flow))?;
+    }
+    work.cells.rebased = rebased;
+    Ok(())
 }
 
 fn peephole(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, flow) = work.with_flow();
-    select::peephole(function, worker.module, flow, &mut worker.statistics.rules)
+    select::peephole(worker.rewriter(function, flow))
 }
 
 fn allocate(worker: &mut Worker, work: &mut Work) -> Outcome {

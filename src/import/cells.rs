@@ -1,5 +1,6 @@
 //! Gives each load of a cell the op of its kind, and each call through a cell the address that the cell asks for.
 
+use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::function::Translator;
@@ -7,7 +8,7 @@ use super::module::Unit;
 use super::syntax::{Slice, Statement};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::text::SymbolName;
+use crate::ir::text::{SymbolName, unescape};
 use crate::ir::{Marks, Op, Passing, Register, Symbol, Type, Value};
 
 #[derive(Clone, Copy)]
@@ -20,6 +21,18 @@ pub struct Cell {
 }
 
 impl Unit<'_> {
+    /// About how often the code loads a pointer from each global. It goes by the text, since the layout of the data
+    /// must be fixed before any body is parsed, and only the order of that layout depends on it.
+    pub fn pointer_loads(&self) -> SecondaryMap<Symbol, u32> {
+        const LOAD: &str = "load ptr, ptr @";
+        let (text, mut counts) = (self.tree.text, SecondaryMap::new());
+        for start in memchr::memmem::find_iter(text.as_bytes(), LOAD) {
+            let name = text[start + LOAD.len()..].split([',', ' ', '\r', '\n']).next().unwrap_or_default();
+            self.module.find(&unescape(name)).inspect(|&symbol| counts[symbol] += 1);
+        }
+        counts
+    }
+
     /// Reads an attachment such as `, !cell.patchable !3`.
     pub(super) fn cell(&self, mark: Slice) -> Result<Cell> {
         let text = self.tree.slice(mark).split_once('!').map_or("", |(_, text)| text);

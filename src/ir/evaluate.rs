@@ -1,6 +1,6 @@
 //! Runs one op by its declared meaning. The constant folder and the interpreter both stand on this.
 
-use super::{Kind, Op, Type};
+use super::{Kind, Op, Traits, Type};
 use crate::dsl::declaration::MAX_OPERANDS;
 pub use crate::dsl::primitive::Effect;
 
@@ -36,7 +36,7 @@ mod generated {
 #[inline(never)]
 pub fn fold(op: Op, ty: Type, operands: impl Iterator<Item = (Type, u128)>) -> Option<u128> {
     // The wrappers of selection have the meaning of their operand, but must reach their rules.
-    let is_wrapper = ty.carrier() != ty || matches!(op, Op::InRegister | Op::Callee);
+    let is_wrapper = ty.carrier() != ty || op.has(Traits::WAITS) || op == Op::Callee;
     if op.info().kind != Kind::Generic || op.has_effect() || is_wrapper || ty == Type::I128 {
         return None;
     }

@@ -247,6 +247,15 @@ impl Function {
         }
     }
 
+    /// The value whose register a view reads.
+    #[inline]
+    pub fn without_views(&self, mut value: Value) -> Value {
+        while self[value].op.has(Traits::VIEW) {
+            value = self.operands(value)[0];
+        }
+        value
+    }
+
     pub fn keeps_frame_pointer(&self) -> bool {
         self.properties.intersects(Properties::FRAME_POINTER | Properties::DYNAMIC_STACK)
     }

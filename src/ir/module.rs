@@ -31,6 +31,13 @@ pub struct SymbolData {
     pub section: Option<Box<[u8]>>,
 }
 
+impl SymbolData {
+    /// Whether nothing but its content decides the section of a variable.
+    pub fn is_in_plain_section(&self) -> bool {
+        self.section.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Linkage {
     #[default]

@@ -57,6 +57,14 @@ pub struct Description {
     /// does not fit sends all later arguments of its class to the stack.
     pub keeps_runs_together: bool,
     pub calls_through_memory: bool,
+    /// The bytes of a copy between registers, and those of saving and restoring one register or one pair.
+    pub copy_bytes: u8,
+    pub save_bytes: u8,
+    /// Whether registers are saved in pairs, the return address among them.
+    pub saves_in_pairs: bool,
+    /// The alignment that makes an anchor cheaper to compute, and how many bytes of globals one serves.
+    pub anchor_alignment: u64,
+    pub anchor_reach: u64,
     pub va_list_size: u64,
     /// For speed, then for size.
     pub function_alignment: [u64; 2],

@@ -40,6 +40,7 @@ pub struct Rewriter<'a> {
     changed: bool,
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
+    waits: bool,
     /// How deep the search for known bits is.
     pub(super) depth: Cell<u8>,
 }
@@ -70,17 +71,28 @@ impl<'a> Rewriter<'a> {
             changed,
             depth,
             users_are_selected: false,
+            waits: false,
         }
     }
 
-    /// Lets rules ask about loops and fold loads.
-    pub fn with_positions(self, loops: &'a Loops) -> Self {
-        Rewriter { loops: Some(loops), versions: Some(Versions::new(self.function, self.cfg)), ..self }
+    /// Lets rules ask about loops.
+    pub fn with_loops(self, loops: &'a Loops) -> Self {
+        Rewriter { loops: Some(loops), ..self }
+    }
+
+    /// Lets rules fold loads.
+    pub fn with_memory(self) -> Self {
+        Rewriter { versions: Some(Versions::new(self.function, self.cfg)), ..self }
+    }
+
+    /// Leaves alone the ops that wait for placement.
+    pub fn waiting(self, waits: bool) -> Self {
+        Rewriter { waits, ..self }
     }
 
     /// Visits operands before their users, so that a rule sees what its operands have become.
     pub fn forward(mut self, stage: impl Compiled) -> Result<(), String> {
-        let rules = Matchers::new(stage, self.module.arch, self.log);
+        let rules = self.matchers(stage);
         let mut pending = Vec::new();
         for &block in &self.cfg.order {
             let instructions = &self.function[block].instructions;
@@ -110,7 +122,7 @@ impl<'a> Rewriter<'a> {
         stage: impl Compiled,
         mut keep: impl FnMut(&mut Self, Value) -> Result<(), String>,
     ) -> Result<(), String> {
-        let rules = Matchers::new(stage, self.module.arch, self.log);
+        let rules = self.matchers(stage);
         self.users_are_selected = true;
         let mut kept = Vec::new();
         for &block in self.cfg.order.iter().rev() {
@@ -118,6 +130,8 @@ impl<'a> Rewriter<'a> {
             std::mem::swap(&mut self.function[block].instructions, &mut self.earlier);
             while let Some(instruction) = self.earlier.pop() {
                 if !is_live(self.function, instruction) {
+                } else if self.waits && self.op(instruction).has(Traits::WAITS) && self.ty(instruction) >= Type::I32 {
+                    kept.push(instruction);
                 } else if self.rewrite(instruction, &rules) {
                     self.earlier.append(&mut self.built);
                 } else if self.runaway.is_none() {
@@ -128,6 +142,24 @@ impl<'a> Rewriter<'a> {
             self.function[block].instructions.extend(kept.drain(..).rev());
         }
         self.finish()
+    }
+
+    /// Whether a rule has built the current instruction in this pass.
+    pub fn has_rewritten(&self) -> bool {
+        self.firings > 0
+    }
+
+    /// Makes an instruction the root of the next match, for a pass that walks the function itself.
+    pub fn look_at(&mut self, instruction: Value) {
+        (self.root, self.block) = (instruction, self.function[instruction].block);
+    }
+
+    pub fn matchers<S: Compiled>(&self, stage: S) -> Matchers<S> {
+        Matchers::new(stage, self.module.arch, self.log)
+    }
+
+    pub fn count_firing(&mut self, rule: RuleId) {
+        self.log.firings[rule.0] += 1;
     }
 
     /// Puts `op(operand)` before the current instruction, to take over one use of `operand`.

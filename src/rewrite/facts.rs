@@ -44,6 +44,9 @@ impl Rewriter<'_> {
         if node.op == Op::Const {
             return !self.function.wide_bits(value) & node.ty.mask();
         }
+        if let Some(symbol) = self.function.symbol(value) {
+            return self.module[symbol].alignment.saturating_sub(1).into();
+        }
         if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
             return 0;
         }

@@ -16,6 +16,8 @@ const FIRINGS_PER_INSTRUCTION: u32 = 24;
 const LATER_ROUNDS: usize = 2;
 /// How many of a class's nodes a pattern tries.
 const NODES_PER_CLASS: usize = 8;
+/// The payload of a cell's load has its own number above its epoch. This epoch is for one that equals no other.
+const NO_EPOCH: u64 = u32::MAX as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ENode {
@@ -73,6 +75,8 @@ pub struct Saturation<'a> {
     unmatched: Vec<Id>,
     equals: Vec<(RuleId, Id)>,
     fuel: u32,
+    /// The payload of a content that a rule builds for the node at hand.
+    epoch: u64,
     needs_rebuild: bool,
     depth: Cell<u8>,
 }
@@ -83,7 +87,7 @@ pub fn is_node(op: Op) -> bool {
 }
 
 impl<'a> Saturation<'a> {
-    pub fn of(function: &Function, cfg: &Cfg, arch: Arch, log: &'a mut RuleLog) -> Self {
+    pub fn of(function: &Function, cfg: &Cfg, epochs: Option<&Versions>, arch: Arch, log: &'a mut RuleLog) -> Self {
         let (egraph, summaries, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
         let (classes, for_size) =
             (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
@@ -99,6 +103,7 @@ impl<'a> Saturation<'a> {
             unmatched,
             equals,
             fuel,
+            epoch: 0,
             needs_rebuild,
             depth,
         };
@@ -110,8 +115,16 @@ impl<'a> Saturation<'a> {
                 for (class, &operand) in operands.iter_mut().zip(function.operands(instruction)) {
                     *class = this.operand_class(function, operand);
                 }
-                let version = if node.op.has(Traits::READS) { versions.seen_by(instruction).unwrap_or(0) } else { 0 };
-                let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version.into()));
+                let seen = |versions: &Versions| u64::from(versions.seen_by(instruction).unwrap_or(0));
+                let site = u64::from(instruction.as_u32()) << 32;
+                let version = match node.op {
+                    op if !op.has(Traits::READS) => 0,
+                    Op::LoadInvariant => site,
+                    Op::LoadPatchable => site | epochs.map_or(0, seen),
+                    op if op.has(Traits::CELL) => site | NO_EPOCH,
+                    _ => seen(&versions),
+                };
+                let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version));
                 this.classes[instruction.index()] = Some(class);
                 this.match_new_nodes(&rules);
             }
@@ -222,6 +235,10 @@ impl<'a> Saturation<'a> {
         }
         for id in (0..self.summaries.len()).map(Id::from).filter(|_| match_again) {
             let node = *self.egraph.id_to_node(id);
+            self.epoch = match node.op {
+                Op::LoadInvariant | Op::LoadPatchable => node.payload & NO_EPOCH,
+                _ => (usize::from(id) as u64) << 32 | NO_EPOCH,
+            };
             if let Some(bits) = self.fold(&node) {
                 let constant = self.constant(node.ty, bits);
                 self.union(id, constant);
@@ -305,7 +322,7 @@ impl Graph for Saturation<'_> {
     }
 
     fn build(&mut self, op: Op, ty: Type, operands: &[Id]) -> Id {
-        self.add(ENode::new(op, ty, operands, 0))
+        self.add(ENode::new(op, ty, operands, if op.has(Traits::CELL) { self.epoch } else { 0 }))
     }
 
     /// The union waits until the matcher is done with the classes that it walks.

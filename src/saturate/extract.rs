@@ -7,6 +7,7 @@
 use egg::{Id, Language};
 use smallvec::SmallVec;
 
+use super::CellLoad;
 use super::egraph::{ENode, Saturation, is_node};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Function, Marks, Op, Traits, Value};
@@ -28,12 +29,22 @@ struct Extractor<'a> {
     owned: Vec<(Value, i32)>,
     path: Vec<Id>,
     visits: u32,
+    cell_loads: Vec<CellLoad>,
 }
 
-pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) {
+pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) -> Vec<CellLoad> {
     let latest = vec![None; graph.class_count()];
-    let mut extractor =
-        Extractor { function, cfg, graph, block: Block::ENTRY, latest, owned: Vec::new(), path: Vec::new(), visits: 0 };
+    let mut extractor = Extractor {
+        function,
+        cfg,
+        graph,
+        block: Block::ENTRY,
+        latest,
+        owned: Vec::new(),
+        path: Vec::new(),
+        visits: 0,
+        cell_loads: Vec::new(),
+    };
     for leaf in extractor.function.nodes.keys() {
         if extractor.function[leaf].op.has(Traits::LEAF) {
             extractor.note(leaf);
@@ -48,7 +59,8 @@ pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) {
         instructions.append(&mut extractor.function[block].instructions);
         instructions.drain(..).for_each(|instruction| extractor.visit(instruction));
     }
-    function.resolve_aliases();
+    extractor.function.resolve_aliases();
+    extractor.cell_loads
 }
 
 impl Extractor<'_> {
@@ -65,7 +77,9 @@ impl Extractor<'_> {
 
     fn visit(&mut self, instruction: Value) {
         let class = self.graph.class_of(instruction).filter(|_| is_node(self.function[instruction].op));
-        if let Some(better) = class.and_then(|class| self.better(instruction, class)) {
+        if let Some(class) = class.filter(|_| self.function[instruction].op.has(Traits::CELL)) {
+            self.note_cell_load(instruction, class);
+        } else if let Some(better) = class.and_then(|class| self.better(instruction, class)) {
             self.function[better].uses += self.function[instruction].uses;
             self.function.alias(instruction, better);
             return;
@@ -77,6 +91,13 @@ impl Extractor<'_> {
             self.note(value);
             result = self.function[value].next_result.expand();
         }
+    }
+
+    fn note_cell_load(&mut self, load: Value, class: Id) {
+        let (kind, address) = (self.function[load].op, self.function.operands(load)[0]);
+        let content = self.graph.nodes_of(class).len() > 1;
+        let address = self.graph.class_of(address).expect("an operand has a class");
+        self.cell_loads.push(CellLoad { load, kind, address, content: content.then_some(class) });
     }
 
     fn better(&mut self, instruction: Value, class: Id) -> Option<Value> {

@@ -8,13 +8,25 @@
 //! With `%b = add %a, 4` used only by `%c = add %b, 8`, the class of `%c` gains `add %a, 12`, which is one op cheaper.
 
 mod egraph;
+mod epochs;
 mod extract;
 
-use crate::analysis::Cfg;
-use crate::ir::{Arch, Function};
+use crate::analysis::Flow;
+use crate::ir::{Arch, Function, Op, Value};
 use crate::rewrite::RuleLog;
 
-pub fn saturate(function: &mut Function, cfg: &Cfg, arch: Arch, log: &mut RuleLog) {
-    let saturated = egraph::Saturation::of(function, cfg, arch, log);
-    extract::extract(function, cfg, &saturated);
+/// A load of a cell, with the classes of its address and of its content.
+pub struct CellLoad {
+    pub load: Value,
+    pub kind: Op,
+    pub address: egg::Id,
+    /// `None` if no rule has made the load equal to a content.
+    pub content: Option<egg::Id>,
+}
+
+/// Loads of cells stay as they are, and are returned in dominator order for placement to choose among their forms.
+pub fn saturate(function: &mut Function, flow: &Flow, arch: Arch, log: &mut RuleLog) -> Vec<CellLoad> {
+    let epochs = epochs::settle(function, flow);
+    let saturated = egraph::Saturation::of(function, &flow.cfg, epochs.as_ref(), arch, log);
+    extract::extract(function, &flow.cfg, &saturated)
 }

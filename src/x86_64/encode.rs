@@ -139,8 +139,9 @@ impl Encoder<'_> {
         self.modrm(if self.ty == Type::F64 { 0x66_0000 | opcode } else { opcode }, reg, rm);
     }
 
-    fn global_offset(&mut self, opcode: u32, reg: Operand, symbol: Operand) {
-        self.relocation = elf::R_X86_64_REX_GOTPCRELX;
+    fn global_offset(&mut self, opcode: u32, reg: impl Into<Operand>, symbol: Operand) {
+        self.relocation =
+            if opcode >> 8 == REX_W.into() { elf::R_X86_64_REX_GOTPCRELX } else { elf::R_X86_64_GOTPCRELX };
         self.modrm(opcode, reg, symbol);
     }
 

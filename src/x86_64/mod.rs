@@ -59,6 +59,8 @@ impl Target for X8664 {
             ),
             (Op::Move, _, Operand::Memory(_)) if ty.is_float() => Instruction::new(Op::X64LoadSse, ty, to, &[from]),
             (Op::Move, ..) => Instruction::new(if ty.is_float() { Op::X64Movaps } else { Op::X64Mov }, ty, to, &[from]),
+            (Op::Call, _, Operand::Memory(entry)) if entry.code == Op::X64Got.info().code => plain(Op::X64CallGot),
+            (Op::TailCall, _, Operand::Memory(entry)) if entry.code == Op::X64Got.info().code => plain(Op::X64JmpGot),
             (Op::Call, ..) => plain(if ty == Type::Void { Op::X64Call } else { Op::X64CallR }),
             (Op::TailCall, ..) => plain(if ty == Type::Void { Op::X64JmpSymbol } else { Op::X64JmpR }),
             (Op::Jump, ..) => plain(Op::X64Jmp),

@@ -12,7 +12,7 @@ const FOLDED_COST: f32 = 0.6;
 impl Splitter {
     pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32, idle_loops: &[Loop]) {
         let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
-        let class = placement.occupancy.allocatable & problem.description.registers_for(variable.ty);
+        let class = placement.registers_for(problem, web);
         self.nodes.clear();
         self.links.clear();
         self.operand_nodes.clear();
@@ -70,7 +70,9 @@ impl Splitter {
                             (before.benefit, before.is_used) = (before.benefit + frequency, true);
                         }
                         Need::Register { .. } => node.benefit += frequency,
-                        Need::RegisterOrStack { .. } | Need::Fixed(_) => node.benefit += FOLDED_COST * frequency,
+                        Need::RegisterOrStack { .. } | Need::Optional { .. } | Need::Fixed(_) => {
+                            node.benefit += FOLDED_COST * frequency
+                        }
                         Need::Result | Need::FixedResult(_) => {}
                     }
                 }
@@ -100,7 +102,7 @@ impl Splitter {
                 let block = steps.variables[argument.to as usize].block;
                 let entry = self.entries[self.entries.partition_point(|entry| entry.0 < block)].1;
                 self.nodes[entry as usize].defines = true;
-            } else if problem.webs.of(argument.to) != web && steps.variables[web as usize].recompute.is_none() {
+            } else if problem.webs.of(argument.to) != web && steps.variables[web as usize].is_kept() {
                 let exit = &mut self.nodes[self.exits[argument.source_block as usize].1 as usize];
                 (exit.benefit, exit.is_used) = (exit.benefit + cost, true);
             }
