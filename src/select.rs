@@ -38,8 +38,8 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
     for index in 0..node.operands.len() {
         let operand = rewriter.function.resolve(rewriter.function[node.operands][index]);
         match (node.op, index) {
-            (Op::Call | Op::TailCall, 0) if rewriter.function[operand].op == Op::Symbol => {}
-            (Op::Call, 0) => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, operand),
+            (Op::Call | Op::Invoke | Op::TailCall, 0) if rewriter.function[operand].op == Op::Symbol => {}
+            (Op::Call | Op::Invoke, 0) => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, operand),
             _ if info.operands().get(index).is_none_or(|port| port.role == Role::Value) => {
                 request_register(rewriter, node.operands, index)
             }

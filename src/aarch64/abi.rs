@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::registers::*;
-use crate::ir::{Arch, Block, Function, Register, Slot, Type, Value};
+use crate::ir::{Arch, Block, Function, Op, Properties, Register, Slot, Type, Value};
 use crate::machine::{ArgumentUsage, Description};
 
 pub static DESCRIPTION: Description = Description {
@@ -35,6 +35,16 @@ pub static DESCRIPTION: Description = Description {
     loop_alignment: 4,
     machine: object::Architecture::Aarch64,
     data_relocations: [elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
+    offset_relocation: elf::R_AARCH64_ABS32,
+    clobbered_by_calls: X30,
+    atomic_updates: &[Op::AtomicSwap, Op::AtomicAdd, Op::AtomicAnd, Op::AtomicOr, Op::AtomicXor],
+    guard_in_thread: None,
+    signs_return_addresses: true,
+    target_marks: [Op::A64BtiCall, Op::A64BtiJump],
+    protection_note: (
+        0xc000_0000,
+        &[Properties::MARKS_TARGETS, Properties::SIGNS_RETURN_UNLESS_LEAF, Properties::SHADOW_STACK],
+    ),
 };
 
 /// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float registers,

@@ -1,5 +1,7 @@
 //! The encoding forms that `rules/aarch64/machine.rules` declares. Each instruction's `encode` names one of them.
 
+mod system;
+
 use object::elf::{self, RelocationType};
 
 use super::registers::X16;

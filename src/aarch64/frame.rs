@@ -6,9 +6,11 @@ use super::encode::{fits_access, fits_sum};
 use super::registers::{SP, V31, X16, X29, X30};
 use super::{Aarch64, POST_INDEX, PRE_INDEX};
 use crate::ir::{Op, Register, Slot, Type};
-use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand, Target};
+use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand, PAGE, Probe, Target};
 
 const PAIR: i32 = 16;
+/// With stack probes, a callee counts on a touched word within this many bytes of the stack pointer.
+const MOST_UNPROBED: i32 = 1024;
 /// The code of an index register that is taken whole.
 const WHOLE_INDEX: u8 = 3;
 
@@ -78,8 +80,12 @@ fn transfer(ops: [Op; 2], pair: [Register; 2], index: usize, first: (i32, u8)) -
 }
 
 fn add(to: Register, from: Register, offset: i32) -> Emitted {
+    Emitted::Instruction(sum(to, from, offset))
+}
+
+fn sum(to: Register, from: Register, offset: i32) -> Instruction {
     let address = Operand::Memory(Address { offset, ..Address::of(Base::Register(from)) });
-    Emitted::Instruction(Instruction::new(Op::A64Lea, Type::Void, to.into(), &[address]))
+    Instruction::new(Op::A64Lea, Type::Void, to.into(), &[address])
 }
 
 /// Moves the stack pointer from one depth to another, in steps that fit an immediate.
@@ -93,8 +99,34 @@ fn descend(frame: &Frame, mut depth: i32, goal: i32, out: &mut Vec<Emitted>) {
     }
 }
 
+/// Signs or checks the return address.
+fn toggle_signature(frame: &Frame, op: Op, out: &mut Vec<Emitted>) {
+    if frame.signs_return {
+        let instruction = Instruction::new(op, Type::Void, Operand::None, &[]);
+        out.extend([Emitted::Instruction(instruction), Emitted::Unwind(Unwind::NegateRaState)]);
+    }
+}
+
+fn descend_with_probes(frame: &Frame, head: i32, out: &mut Vec<Emitted>) {
+    let top = Operand::Memory(Address::of(Base::Register(SP)));
+    let (touch, pages) = (Instruction::new(Op::A64ClearI64, Type::Void, Operand::None, &[top]), frame.probed_pages());
+    let on_counter = |op, operands: &[Operand]| Instruction::new(op, Type::I64, X16.into(), operands);
+    let probe = Probe {
+        page: [sum(SP, SP, -PAGE), touch],
+        start: &[
+            on_counter(Op::A64Movz, &[i64::from(pages & 0xffff).into()]),
+            on_counter(Op::A64Movk, &[X16.into(), i64::from(pages >> 16).into(), 16.into()]),
+        ],
+        repeat: [sum(X16, X16, -1), on_counter(Op::A64Cb, &[X16.into(), (-1).into()])],
+    };
+    frame.probe(&Aarch64, head, probe, out);
+    descend(frame, head + PAGE * pages, head + frame.adjustment, out);
+    out.extend((frame.adjustment % PAGE > MOST_UNPROBED).then_some(Emitted::Instruction(touch)));
+}
+
 pub fn prologue(frame: &Frame, out: &mut Vec<Emitted>) {
     let head = head(frame);
+    toggle_signature(frame, Op::A64Paciasp, out);
     for (index, pair) in pairs(frame).into_iter().enumerate() {
         out.push(transfer([Op::A64StpI64, Op::A64StpF64], pair, index, (-head, PRE_INDEX)));
         out.extend((index == 0).then_some(Emitted::Unwind(Unwind::CfaOffset(head))));
@@ -106,7 +138,11 @@ pub fn prologue(frame: &Frame, out: &mut Vec<Emitted>) {
     if frame.has_frame_pointer {
         out.extend([add(X29, SP, 0), Emitted::Unwind(Unwind::CfaRegister(dwarf(X29)))]);
     }
-    descend(frame, head, head + frame.adjustment, out);
+    if frame.probes && frame.adjustment > MOST_UNPROBED {
+        descend_with_probes(frame, head, out);
+    } else {
+        descend(frame, head, head + frame.adjustment, out);
+    }
 }
 
 pub fn epilogue(frame: &Frame, out: &mut Vec<Emitted>) {
@@ -124,4 +160,5 @@ pub fn epilogue(frame: &Frame, out: &mut Vec<Emitted>) {
         out.push(Emitted::Unwind(Unwind::Cfa(dwarf(SP), 0)));
         out.extend(pairs.into_iter().flatten().map(|register| Emitted::Unwind(Unwind::Restore(dwarf(register)))));
     }
+    toggle_signature(frame, Op::A64Autiasp, out);
 }

@@ -22,10 +22,7 @@ pub struct Assignment {
 impl Assignment {
     pub fn assign(&mut self, problem: &Problem) {
         let steps = problem.steps;
-        let mut allocatable = Register::set(problem.description.allocation_order);
-        if steps.keeps_frame_pointer {
-            allocatable &= !problem.description.frame_pointer.bit();
-        }
+        let allocatable = Register::set(problem.description.allocation_order) & !steps.withheld;
         let placement = &mut self.placement;
         placement.occupancy.reset(steps, allocatable);
         placement.operands.clear();
@@ -35,7 +32,7 @@ impl Assignment {
         placement.pieces_of.clear();
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
-        placement.used_registers = steps.steps.iter().fold(0, |all, step| all | step.reserved[0]);
+        placement.used_registers = steps.steps.iter().fold(0, |all, step| all | step.reserved[0] | step.reserved[1]);
         self.crowding.measure(problem, &self.placement.occupancy);
         self.fill_queue(problem);
         for index in 0..self.queue.len() {

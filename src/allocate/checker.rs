@@ -55,6 +55,7 @@ pub fn check(function: &Function, code: &Code, description: &Description) -> Che
             let exit = checker.state.clone();
             for (edge, &(next, _)) in function[block].edges.iter().zip(&code.blocks[block].successors) {
                 checker.state.clone_from(&exit);
+                function.arrival(edge.target).inspect(|&arrival| checker.define_results(arrival));
                 if next != edge.target {
                     checker.run(&code.blocks[next].instructions)?;
                 }
@@ -132,7 +133,7 @@ impl Checker<'_> {
     fn block(&mut self, code: &Code, block: Block) -> Checked {
         let (function, instructions) = (self.function, &code.blocks[block].instructions);
         let must_run = |value: &Value| {
-            function[*value].op.has_effect()
+            function[*value].op.has_effect() && !function[*value].op.is_arrival()
                 || function[*value].op.has(Traits::READS)
                     && function[*value].op.info().kind != Kind::Form
                     && !function[*value].op.has(Traits::CELL)
@@ -234,13 +235,18 @@ impl Checker<'_> {
         self.clobber(!self.description.callee_saved);
         let in_registers = self.state.iter_mut().filter(|(place, _)| matches!(place, Place::Register(_)));
         in_registers.flat_map(|(_, values)| values).for_each(|(_, bytes)| *bytes = SAVED_BYTES.min(*bytes));
+        self.define_results(call);
+        Ok(())
+    }
+
+    fn define_results(&mut self, call: Value) {
+        let function = self.function;
         let registers =
             self.description.result_registers(function.results(call).map(|(_, result)| function[result].ty));
         function
             .results(call)
             .zip(registers.flatten())
             .for_each(|((_, result), register)| self.define(register, result));
-        Ok(())
     }
 
     fn read(&self, operand: Operand, value: Value, may_be_in_memory: bool) -> Checked {

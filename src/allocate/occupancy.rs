@@ -4,7 +4,7 @@
 //! registers are only just enough for its pending operands, and then no other web may pass it in a register. So every
 //! operand finds a register in the end, and nothing has to be evicted.
 
-use super::steps::{Need, Operand, Steps};
+use super::steps::{Need, Operand, Step, Steps};
 use super::{Point, Range, reading, writing};
 use crate::ir::{Register, Type};
 
@@ -32,7 +32,9 @@ impl Occupancy {
     pub fn reset(&mut self, steps: &Steps, allocatable: u64) {
         self.allocatable = allocatable;
         self.taken.clear();
-        self.taken.extend(steps.steps.iter().flat_map(|step| [0, step.reserved[0], step.reserved[1]]));
+        // What arrives in a register must outlast the moves of the edge, too.
+        let arriving = |step: &Step| if step.instruction.is_none() { step.reserved[0] } else { 0 };
+        self.taken.extend(steps.steps.iter().flat_map(|step| [arriving(step), step.reserved[0], step.reserved[1]]));
         self.blocked.clone_from(&self.taken);
         self.wanted.clear();
         self.wanted.resize(self.taken.len(), 0);

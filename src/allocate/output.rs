@@ -132,6 +132,10 @@ impl Writer<'_> {
                 self.cursor = steps.steps[step as usize].first_operand as usize;
                 self.points = Some([reading(step); 2]);
                 self.instruction(instruction, step, &mut out);
+                if function[instruction].op == Op::Invoke {
+                    let handler = function.handler(block) as i64;
+                    out.push(Instruction::new(Op::Invoke, Type::Void, Operand::None, &[handler.into()]));
+                }
             }
             if step + 1 < end {
                 self.moves_at(Site::After(step), writing(step), gap(step + 1), &mut out);
@@ -254,7 +258,8 @@ impl Writer<'_> {
         let open = info.ports.iter().position(|port| port.types.single().is_none());
         let ty = open.map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
         let mut instruction = Instruction { source: value.into(), ..Instruction::new(node.op, ty, result, &[]) };
-        if let Op::Call | Op::TailCall = node.op {
+        if node.op.is_call() || node.op == Op::TailCall {
+            instruction.op = if node.op.is_call() { Op::Call } else { node.op };
             let jumps_through = (node.op == Op::TailCall && function[operands[0]].op != Op::Symbol)
                 .then(|| self.steps.variable_of(function, operands[0]))
                 .filter(|&target| self.steps.is_content(function, target));

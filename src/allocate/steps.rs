@@ -23,14 +23,15 @@ pub struct Steps {
     pub ties: Vec<(u32, u32, u32)>,
     /// The frequency of each edge, in the order of their blocks.
     pub edge_frequencies: Vec<f32>,
-    pub keeps_frame_pointer: bool,
+    /// The registers that the function keeps for other purposes.
+    pub withheld: u64,
     variable_of: Vec<u32>,
     /// The instruction that wrote the flags last.
     flags: Option<Value>,
 }
 
 pub struct Step {
-    /// `None` for the first step, which defines the function's parameters.
+    /// `None` for a step that takes over what is in registers as its block starts: parameters, or an arrival.
     pub instruction: Option<Value>,
     pub block: u32,
     pub first_operand: u32,
@@ -123,6 +124,8 @@ impl Variable {
 impl Steps {
     pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
         self.clear(function);
+        self.withheld =
+            function.reserved | if function.keeps_frame_pointer() { description.frame_pointer.bit() } else { 0 };
         for (position, &block) in (0..).zip(&flow.cfg.order) {
             self.start_block(flow.frequencies.block(block));
             self.flags = None;
@@ -135,8 +138,13 @@ impl Steps {
                     self.add_variable(function, parameter, position, gap(self.steps.len() as u32));
                 }
             }
+            if let Some(arrival) = function.arrival(block) {
+                self.start_step(None, position, 0);
+                self.define_results(function, arrival, description)?;
+                self.current().reserved[0] = self.current().reserved[1];
+            }
             for &instruction in &function[block].instructions {
-                if !is_part_of_user(function[instruction].op) {
+                if !is_part_of_user(function[instruction].op) && !function[instruction].op.is_arrival() {
                     self.instruction(function, instruction, position, description)?;
                 }
             }
@@ -183,7 +191,6 @@ impl Steps {
     }
 
     fn clear(&mut self, function: &Function) {
-        self.keeps_frame_pointer = function.keeps_frame_pointer();
         self.steps.clear();
         self.operands.clear();
         self.variables.clear();
@@ -233,7 +240,7 @@ impl Steps {
         self.start_step(
             Some(instruction),
             block,
-            if op == Op::Call { !description.callee_saved } else { op.info().clobbers },
+            if op.is_call() { !description.callee_saved } else { op.info().clobbers },
         );
         if op.passes_values() {
             self.call(function, instruction, description)?;
@@ -311,6 +318,10 @@ impl Steps {
             let Passing::Register(register) = *passing else { return Err("a call is not lowered".into()) };
             self.read(function, argument, Need::Fixed(register))?;
         }
+        self.define_results(function, call, description)
+    }
+
+    fn define_results(&mut self, function: &Function, call: Value, description: &Description) -> Result<(), String> {
         let results = || function.results(call).map(|(_, result)| result);
         for (result, register) in
             results().zip(description.result_registers(results().map(|result| function[result].ty)))

@@ -16,6 +16,8 @@ macro_rules! require {
 pub fn verify(function: &Function, arch: Arch) -> Result<(), String> {
     let cfg = Cfg::new(function);
     require!(cfg.predecessors(Block::ENTRY).is_empty(), "an edge leads to the entry block");
+    require!(function.exceptions.as_ref().is_none_or(|it| it.is_consistent()), "a clause names no type or filter");
+    require!(function.guarded.iter().all(|&slot| function.slots.is_valid(slot)), "a guarded slot is not defined");
     let mut verifier = Verifier { function, arch, cfg: &cfg, defined: SecondaryMap::new(), flags: None };
     verifier.check_passings(&function[Block::ENTRY].parameters, &function.parameters)?;
     cfg.order.iter().try_for_each(|&block| verifier.block(block).map_err(|fault| format!("{block}: {fault}")))
@@ -53,6 +55,11 @@ impl Verifier<'_> {
         let edges = match function[terminator].op {
             Op::Jump => 1..=1,
             Op::Switch => 1..=usize::MAX,
+            Op::Invoke => {
+                let arrival = data.edges.get(1).and_then(|edge| function.arrival(edge.target));
+                require!(arrival.is_some(), "an `invoke` needs a personality, and unwinds to a `landing`");
+                2..=2
+            }
             op if op.has(Traits::VARIADIC) => 0..=0,
             op if op.has(Traits::BRANCHES) => 2..=2,
             _ => {
@@ -92,7 +99,22 @@ impl Verifier<'_> {
         operands.iter().try_for_each(|&operand| self.check_use(block, operand))?;
         match node.op {
             Op::Return => self.check_passings(operands, function.passings(instruction))?,
-            Op::Call | Op::TailCall => {
+            Op::Returned => {
+                self.check_arrival(instruction, 0)?;
+                require!(operands.is_empty(), "it takes no operands");
+                require!(
+                    function.results(instruction).all(|(_, it)| self.fits_register(it)),
+                    "a result fits no register"
+                );
+            }
+            Op::Landing => {
+                self.check_arrival(instruction, 1)?;
+                self.check_signature(instruction)?;
+                let handlers = function.exceptions.as_ref().map_or(0, |it| it.handlers.len() as u64);
+                require!(function[operands[0]].payload < handlers, "the function has no such handler");
+            }
+            Op::Invoke | Op::TailCall if node.ty != Type::Void => return Err("it has no results".into()),
+            Op::Call | Op::Invoke | Op::TailCall => {
                 require!(
                     operands.first().is_some_and(|&callee| function[callee].ty == Type::I64),
                     "the callee is not an i64"
@@ -118,6 +140,16 @@ impl Verifier<'_> {
         }
         self.defined[instruction] = true;
         function.results(instruction).for_each(|(_, result)| self.defined[result] = true);
+        Ok(())
+    }
+
+    fn check_arrival(&self, instruction: Value, edge: u32) -> Result<(), String> {
+        let (function, block) = (self.function, self.function[instruction].block);
+        let is_invoke =
+            |source: Block| function[source].instructions.last().is_some_and(|&it| function[it].op == Op::Invoke);
+        let only_way = self.cfg.predecessors(block).iter().all(|way| way.1 == edge && is_invoke(way.0));
+        require!(only_way && block != Block::ENTRY, "only edge {} of an `invoke` may lead to it", edge + 1);
+        require!(function.arrival(block) == Some(instruction), "its block has another");
         Ok(())
     }
 

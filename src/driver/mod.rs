@@ -73,6 +73,8 @@ pub struct Options {
     /// Check the IR after each stage, and the register allocation
     #[arg(long)]
     pub verify: bool,
+    #[command(flatten)]
+    pub separation: elf::Separation,
 }
 
 fn parse_target(name: &str) -> Result<Arch, String> {
@@ -161,7 +163,7 @@ pub fn compile_with(
     observer: Option<&dyn Observer>,
 ) -> Result<Output, Error> {
     let start = Instant::now();
-    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664), options.level)
+    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664), options)
         .map_err(|fault| source.error(&fault))?;
     let reading = start.elapsed();
     let (module, emit) =
@@ -190,7 +192,7 @@ pub fn compile_with(
         text::print(module, &functions, last.name()).into_bytes()
     } else {
         let target = target_for(module.arch);
-        let linked = elf::link(module, &assembled, target).map_err(|fault| whole_module(&fault))?;
+        let linked = elf::link(module, &assembled, target, options.separation).map_err(|fault| whole_module(&fault))?;
         match emit {
             Emit::Asm => listing::print(module, &assembled, &linked, target).into_bytes(),
             _ => linked.object.write().map_err(|fault| whole_module(&fault))?,
@@ -244,10 +246,10 @@ enum Text<'text> {
 }
 
 impl<'text> Input<'text> {
-    fn read(source: Source<'text>, arch: Arch, level: Level) -> Result<Self, Diagnostic> {
+    fn read(source: Source<'text>, arch: Arch, options: &Options) -> Result<Self, Diagnostic> {
         if !source.is_native() {
             let mut unit = Box::new(Unit::parse(source.text, arch)?);
-            if level != Level::None {
+            if options.level != Level::None && !options.separation.data_sections {
                 let (pointer_loads, description) = (unit.pointer_loads(), target_for(unit.module.arch).description());
                 place::lay_out(&mut unit.module, &pointer_loads, description);
             }
@@ -292,7 +294,7 @@ impl<'text> Input<'text> {
 
     fn function(&self, index: usize) -> Result<Function, Diagnostic> {
         match &self.text {
-            Text::Llvm(unit) => unit.function(index),
+            Text::Llvm(unit) => unit.function(index, target_for(unit.module.arch).description()),
             Text::Native(parsed, after) => {
                 let function = &parsed.functions[index].1;
                 verify(function, parsed.module.arch).map_err(|message| self.fault(index, message))?;

@@ -303,7 +303,7 @@ impl Declaration {
                 fail!(span, "`{name}` is not an operand or a result");
             }
         }
-        self.assembly = template.to_owned();
+        self.assembly += template;
         Ok(())
     }
 

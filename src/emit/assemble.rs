@@ -3,8 +3,11 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gimli::write::CallFrameInstruction;
 
+use super::exceptions::{self, CallSite, ExceptionTable};
+use super::lines::{self, Lines};
 use super::{frame, layout, simplify};
 use crate::analysis::Loops;
+use crate::ir::debug::{Origins, Position};
 use crate::ir::{Block, Function, Op, Properties, Symbol, Traits, Type};
 use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Relocation, Target};
 
@@ -26,8 +29,18 @@ pub struct Assembled {
     pub tables: Vec<Vec<u32>>,
     pub labels: Vec<(Option<Symbol>, u32)>,
     pub unwind: Vec<(u32, CallFrameInstruction)>,
+    pub exceptions: Option<Box<ExceptionTable>>,
+    pub lines: Option<Box<Lines>>,
     /// For the listing, with their start and end.
     pub instructions: Vec<(u32, u32, Instruction)>,
+}
+
+/// What the tables for exceptions and for debuggers must know of a place in the code.
+#[derive(Clone, Copy)]
+enum Note {
+    /// A call of this length starts here, and may unwind to a block with the number of a handler.
+    Call(u32, Option<(Block, usize)>),
+    Line(Position),
 }
 
 struct Jump {
@@ -50,6 +63,7 @@ struct Ends {
     bytes: usize,
     relocations: usize,
     unwind: usize,
+    notes: usize,
     instructions: usize,
     jumps: usize,
 }
@@ -57,8 +71,13 @@ struct Ends {
 struct Assembler<'a> {
     target: &'a dyn Target,
     settings: Settings,
+    function: &'a Function,
+    origins: Option<&'a Origins>,
+    /// The position of the last `Note::Line`.
+    position: Option<Position>,
     frame: Frame,
     body: Bytes,
+    notes: Vec<(u32, Note)>,
     unwind: Vec<(u32, CallFrameInstruction)>,
     instructions: Vec<(u32, u32, Instruction)>,
     jumps: Vec<Jump>,
@@ -86,8 +105,24 @@ pub fn assemble(
         starts.iter_mut().for_each(|start| *start = later[start.index()]);
     }
     let order = layout::order(&code, loops, settings.optimise);
-    let (body, unwind, instructions, jumps, pieces) = Default::default();
-    let mut assembler = Assembler { target, settings, frame, body, unwind, instructions, jumps, pieces };
+    let (origins, is_marked) = (lines::follow_replacements(function), indirect_targets(function, &code, &starts));
+    let (position, body, notes, unwind, instructions, jumps, pieces) = Default::default();
+    let mut assembler = Assembler {
+        target,
+        settings,
+        function,
+        origins: origins.as_deref(),
+        position,
+        frame,
+        body,
+        notes,
+        unwind,
+        instructions,
+        jumps,
+        pieces,
+    };
+    assembler.locate(origins.as_ref().map(|_| Position::new(0)));
+    assembler.mark_target(0);
     assembler.framing(|target, frame, out| target.prologue(frame, out));
     let mut is_placed = SecondaryMap::with_capacity(code.blocks.len());
     let mut is_loop_top = SecondaryMap::<Block, bool>::with_capacity(code.blocks.len());
@@ -95,6 +130,9 @@ pub fn assemble(
         is_placed[block] = true;
         for &(target, frequency) in code.blocks[block].successors.iter().filter(|successor| is_placed[successor.0]) {
             is_loop_top[target] |= frequency >= ALIGNED_FREQUENCY && frequency >= 0.5 * code.blocks[target].frequency;
+        }
+        if is_marked[block] {
+            assembler.mark_target(1);
         }
         assembler.block(&code, block, order.get(index + 1).copied());
     }
@@ -116,13 +154,67 @@ pub fn assemble(
             .map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of)))
             .collect(),
         unwind: Vec::new(),
+        exceptions: None,
+        lines: None,
         instructions: Vec::new(),
     };
-    assembler.join(&offsets, &mut assembled);
+    let (mut calls, mut rows) = (Vec::new(), Vec::new());
+    for (start, note) in assembler.join(&offsets, &mut assembled) {
+        match note {
+            Note::Call(length, pad) => {
+                let pad = pad.map(|(block, handler)| (offsets[block.index()], handler));
+                calls.push(CallSite { start, end: start + length, pad });
+            }
+            Note::Line(position) => rows.push((start, position)),
+        }
+    }
+    let catches = function.exceptions.as_ref().filter(|_| calls.iter().any(|call| call.pad.is_some()));
+    assembled.exceptions = catches.map(|it| Box::new(exceptions::table(it, calls)));
+    assembled.lines = origins.map(|origins| Box::new(Lines { origins, rows }));
     Ok(assembled)
 }
 
+/// The blocks that tables, labels and the unwinder lead to, if the function must mark them.
+fn indirect_targets(function: &Function, code: &Code, starts: &[Block]) -> SecondaryMap<Block, bool> {
+    if !function.properties.contains(Properties::MARKS_TARGETS) {
+        return SecondaryMap::new();
+    }
+    let named = function.tables.iter().flatten().copied().chain(function.labels.iter().filter_map(|it| it.block));
+    let invokes = code.blocks.values().filter(|block| block.instructions.last().is_some_and(|it| it.op == Op::Invoke));
+    let pads = invokes.map(|block| block.successors[1].0);
+    named.map(|block| starts[block.index()]).chain(pads).map(|block| (block, true)).collect()
+}
+
 impl Assembler<'_> {
+    /// Lets an indirect call land here, with 0, or an indirect jump, with 1.
+    fn mark_target(&mut self, kind: usize) {
+        if self.function.properties.contains(Properties::MARKS_TARGETS) {
+            let op = self.target.description().target_marks[kind];
+            self.encode(&Instruction::new(op, Type::Void, Operand::None, &[]));
+        }
+    }
+
+    fn locate(&mut self, position: Option<Position>) {
+        if let Some(new) = position.filter(|_| position != self.position) {
+            self.notes.push((self.body.bytes.len() as u32, Note::Line(new)));
+            self.position = position;
+        }
+    }
+
+    /// `following` is the instruction behind the call.
+    fn call(&mut self, call: &Instruction, following: &Instruction, successors: &[(Block, f32)]) {
+        let start = self.body.bytes.len() as u32;
+        self.encode(&self.target.spell_out(call));
+        if self.function.exceptions.is_some() {
+            let pad = (following.op == Op::Invoke).then(|| (successors[1].0, following.operands[1].number() as usize));
+            self.notes.push((start, Note::Call(self.body.bytes.len() as u32 - start, pad)));
+        }
+        // `longjmp` comes back by an indirect jump.
+        if self.function.properties.contains(Properties::CALLS_SETJMP) {
+            self.mark_target(1);
+        }
+    }
+
     #[inline]
     fn encode(&mut self, instruction: &Instruction) {
         let start = self.body.bytes.len() as u32;
@@ -145,9 +237,14 @@ impl Assembler<'_> {
 
     fn block(&mut self, code: &Code, block: Block, next: Option<Block>) {
         let data = &code.blocks[block];
-        for instruction in &data.instructions {
+        let positions = self.origins.map(|origins| lines::positions(origins, &data.instructions));
+        for (index, instruction) in data.instructions.iter().enumerate() {
+            if let Some(positions) = &positions {
+                self.locate(positions[index]);
+            }
             match instruction.op {
-                Op::Move | Op::Call => self.encode(&self.target.spell_out(instruction)),
+                Op::Move => self.encode(&self.target.spell_out(instruction)),
+                Op::Call => self.call(instruction, &data.instructions[index + 1], &data.successors),
                 Op::Return | Op::TailCall => self.framing(|target, frame, out| {
                     target.epilogue(frame, instruction, out);
                     // The blocks that follow are still inside the frame.
@@ -159,7 +256,7 @@ impl Assembler<'_> {
                 // A function must not be empty, and a call's return address must lie within it.
                 Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
                 Op::Unreachable => {}
-                Op::Jump => self.jump(data.successors[0].0, next),
+                Op::Jump | Op::Invoke => self.jump(data.successors[0].0, next),
                 op if op.has(Traits::BRANCHES) => self.branch(*instruction, &data.successors, next),
                 _ => self.encode(instruction),
             }
@@ -168,6 +265,7 @@ impl Assembler<'_> {
             bytes: self.body.bytes.len(),
             relocations: self.body.relocations.len(),
             unwind: self.unwind.len(),
+            notes: self.notes.len(),
             instructions: self.instructions.len(),
             jumps: self.jumps.len(),
         };
@@ -233,7 +331,8 @@ impl Assembler<'_> {
         }
     }
 
-    fn join(self, offsets: &[u32], out: &mut Assembled) {
+    /// Returns the notes at their final offsets.
+    fn join(mut self, offsets: &[u32], out: &mut Assembled) -> Vec<(u32, Note)> {
         let (mut before, mut unwind) = (Ends::default(), self.unwind.into_iter());
         out.code.bytes.reserve(self.body.bytes.len() + 4 * self.jumps.len());
         for Piece { ends, offset, .. } in self.pieces {
@@ -245,6 +344,7 @@ impl Assembler<'_> {
             out.unwind.extend(
                 unwind.by_ref().take(ends.unwind - before.unwind).map(|(position, rule)| (moved(position), rule)),
             );
+            self.notes[before.notes..ends.notes].iter_mut().for_each(|note| note.0 = moved(note.0));
             let instructions = &self.instructions[before.instructions..ends.instructions];
             out.instructions
                 .extend(instructions.iter().map(|&(start, end, instruction)| (moved(start), moved(end), instruction)));
@@ -267,5 +367,6 @@ impl Assembler<'_> {
             let distance = i64::from(out.labels[label as usize].1) + relocation.addend - i64::from(relocation.offset);
             !self.target.resolve(relocation.kind, &mut bytes[relocation.offset as usize..], distance)
         });
+        self.notes
     }
 }

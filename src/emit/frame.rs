@@ -3,15 +3,16 @@
 use cranelift_entity::SecondaryMap;
 
 use crate::ir::{Function, Op, Properties, STACK_ALIGNMENT, Slot, SlotData};
-use crate::machine::{Address, Base, Code, Frame, Operand, Target};
+use crate::machine::{Address, Base, Code, Frame, Operand, PAGE, Target};
 
 const MAX_FRAME: u64 = 1 << 30;
 
 /// Also turns every slot in the code into a register and an offset.
 pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Result<Frame, String> {
     let (mut references, mut has_calls) = (SecondaryMap::<Slot, u32>::new(), false);
+    let by_calls = target.description().clobbered_by_calls.bit();
     for instruction in code.blocks.values().flat_map(|block| &block.instructions) {
-        has_calls |= instruction.op == Op::Call;
+        has_calls |= instruction.op == Op::Call || instruction.op.info().clobbers & by_calls != 0;
         for operand in &instruction.operands {
             if let Operand::Memory(Address { base: Base::Slot(slot), .. }) = *operand {
                 references[slot] += 1;
@@ -22,6 +23,10 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         function.slots.iter().filter(|&(slot, _)| slot > Slot::OUTGOING && references[slot] > 0).collect();
     let density = |(slot, data): (Slot, &SlotData)| references[slot] as f32 / data.size.max(1) as f32;
     slots.sort_by(|&left, &right| density(right).total_cmp(&density(left)));
+    if !function.guarded.is_empty() {
+        let heights: SecondaryMap<Slot, u32> = function.guarded.iter().copied().zip(1..).collect();
+        slots.sort_by_key(|&(slot, _)| heights[slot]);
+    }
 
     let is_dynamic = function.properties.contains(Properties::DYNAMIC_STACK);
     let mut positions = SecondaryMap::<Slot, i32>::new();
@@ -37,6 +42,10 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
     if end >= MAX_FRAME {
         return Err("a frame of 1 GiB or more is not supported".into());
     }
+    let has = |properties| function.properties.intersects(properties);
+    let is_leaf = !has_calls && !function.keeps_frame_pointer();
+    // The red zone must not take the last bytes of a page that is not probed.
+    let nearly_probes = has(Properties::PROBES_STACK) && end > PAGE as u64 / 2;
     let mut frame = Frame {
         saved: code.used_registers & target.description().callee_saved,
         slot_bytes: end as i32,
@@ -44,7 +53,9 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         has_calls,
         has_frame_pointer: function.keeps_frame_pointer(),
         is_dynamic,
-        may_use_red_zone: !has_calls && !is_dynamic && !function.properties.contains(Properties::NO_RED_ZONE),
+        may_use_red_zone: !has_calls && !is_dynamic && !has(Properties::NO_RED_ZONE) && !nearly_probes,
+        probes: has(Properties::PROBES_STACK),
+        signs_return: has(Properties::SIGNS_RETURN) || has(Properties::SIGNS_RETURN_UNLESS_LEAF) && !is_leaf,
         adjustment: 0,
         first_slot: 0,
     };

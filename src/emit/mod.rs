@@ -4,10 +4,13 @@
 //! [`listing`] prints what is in it. The cost is linear, apart from the few rounds that branches need to settle.
 
 mod assemble;
+mod dwarf;
 pub mod elf;
+mod exceptions;
 mod finish;
 mod frame;
 mod layout;
+mod lines;
 pub mod listing;
 mod simplify;
 mod unwind;

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
-use super::syntax::{Atom, Attributes, Constant, GlobalKind, Operand, Parameter};
+use super::syntax::{Atom, Attributes, Constant, GlobalKind, Instruction, Opcode, Operand, Parameter};
 use super::types::{Composite, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Marks, Op, Passing, Properties, Type, Value};
@@ -111,6 +111,28 @@ impl Translator<'_> {
         Ok(values)
     }
 
+    /// Whether a result is too much for the registers. As in LLVM, the caller then passes an address for it.
+    fn returns_in_memory(&self, ty: Ty) -> Result<bool> {
+        if !ty.is_compound() {
+            return Ok(false);
+        }
+        let mut parcels = SmallVec::new();
+        self.parcels(ty, &mut parcels)?;
+        let words = parcels.iter().flat_map(|parcel| match parcel.carrier.ty {
+            Type::I128 => std::iter::repeat_n(Type::I64, 2),
+            ty => std::iter::repeat_n(ty, 1),
+        });
+        Ok(self.description.result_registers(words).any(|register| register.is_none()))
+    }
+
+    pub fn receive_result_address(&mut self) -> Result<()> {
+        if self.returns_in_memory(self.result)? {
+            self.function.parameters.push(Passing::Result);
+            self.result_address = Some(self.function.add_parameter(Block::ENTRY, Type::I64));
+        }
+        Ok(())
+    }
+
     pub fn receive_parameter(&mut self, parameter: &Parameter) -> Result<Values> {
         let mut passing = self.passing(parameter.ty, parameter.attributes)?;
         self.receive(parameter.ty, |this, ty, is_half| {
@@ -128,7 +150,11 @@ impl Translator<'_> {
             fail!(self.at.span(), "the function returns another type");
         }
         let mut words = Words::new();
-        operand.map_or(Ok(()), |operand| self.send(operand, Attributes::with_flags(self.flags), &mut words))?;
+        match (operand, self.result_address) {
+            (Some(operand), Some(address)) => self.store_values(Op::Store, operand, address)?,
+            (Some(operand), None) => self.send(operand, Attributes::with_flags(self.flags), &mut words)?,
+            (None, _) => {}
+        }
         self.emit_passing(Op::Return, None, &words);
         Ok(())
     }
@@ -141,9 +167,15 @@ impl Translator<'_> {
         instruction
     }
 
-    /// `attributes` are those of the call and then of each argument.
-    pub fn call(&mut self, ty: Ty, operands: &[Operand], attributes: &[Attributes], variadic: bool) -> Result<Values> {
-        let mut flags = self.unit.resolve(attributes[0])?.flags;
+    /// `op` is `call`, `tail_call` or `invoke`. The last goes on in the block that it returns to.
+    pub fn call(&mut self, op: Op, instruction: &Instruction, operands: &[Operand]) -> Result<Values> {
+        let (Opcode::Call { attributes, variadic } | Opcode::Invoke { attributes, variadic }) = instruction.opcode
+        else {
+            unreachable!("it is a call")
+        };
+        // Those of the call, and then of each argument.
+        let (attributes, ty) = (&self.tree.attributes[attributes as usize..], instruction.ty);
+        let mut flags = self.unit.resolve(attributes[0])?.flags | instruction.flags;
         let mut declared: &[Parameter] = &[];
         let callee = match operands[0].value {
             Atom::Global => {
@@ -170,7 +202,16 @@ impl Translator<'_> {
             }
             _ => self.scalar(operands[0])?,
         };
+        if op == Op::TailCall && ty != self.result {
+            fail!(self.at.span(), "a `musttail` call gives what its function returns");
+        }
         let mut words = Words::new();
+        let memory = match self.returns_in_memory(ty)? {
+            false => None,
+            true if op == Op::TailCall => self.result_address,
+            true => Some(self.slot(self.check(self.types().size(ty))?, self.check(self.types().alignment(ty))?)),
+        };
+        words.extend(memory.map(|address| (address, Passing::Result)));
         // The declaration's attributes count too, if the call is of the declared type.
         let agrees = declared.len() < operands.len()
             && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
@@ -178,15 +219,27 @@ impl Translator<'_> {
             let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
             self.send(operand, inherited.map_or(own, |parameter| parameter.attributes), &mut words)?;
         }
-        let call = self.emit_passing(Op::Call, Some(callee), &words);
+        let call = self.emit_passing(op, Some(callee), &words);
+        let may_jump = memory.is_none() && !self.flags.contains(Flags::NO_TAIL_CALLS);
         let marks = &mut self.function[call].marks;
         marks.set(Marks::VARIADIC, variadic);
         marks.set(Marks::COLD, flags.contains(Flags::COLD));
-        marks.set(Marks::TAIL, flags.contains(Flags::TAIL) && !self.flags.contains(Flags::NO_TAIL_CALLS));
+        marks.set(Marks::TAIL, flags.contains(Flags::TAIL) && may_jump);
         if flags.contains(Flags::RETURNS_TWICE) {
             self.function.properties |= Properties::CALLS_SETJMP;
         }
-        self.receive_results(call, ty)
+        if op == Op::Invoke {
+            self.block = self.function[self.block].edges[0].target;
+        }
+        match (op, memory) {
+            (Op::TailCall, _) => Ok(Values::new()),
+            (_, Some(address)) => self.load_values(Op::Load, ty, address),
+            (Op::Invoke, _) if ty != Ty::Void => {
+                let returned = self.emit(Op::Returned, Type::Void, &[]);
+                self.receive_results(returned, ty)
+            }
+            _ => self.receive_results(call, ty),
+        }
     }
 
     /// Calls a function of the C library that takes and returns plain words.

@@ -171,7 +171,7 @@ impl Translator<'_> {
                              the cell; run `opt -passes=mem2reg` first"
                         );
                     }
-                } else if op == Op::Call
+                } else if (op.is_call() || op == Op::TailCall)
                     && let Some(cell) = self.binding_cell_of(operands[0])?
                 {
                     index += self.bind_call(instruction, index, cell, &mut addresses)?;
@@ -195,6 +195,12 @@ impl Translator<'_> {
         addresses: &mut FxHashMap<Value, Value>,
     ) -> Result<usize> {
         let (block, target) = (self.function[call].block, self.function.operands(call)[0]);
+        if self.function[call].op == Op::TailCall {
+            fail!(
+                cell.mark.span(),
+                "a `musttail` call through a cell that is pinned or names a register is not supported"
+            );
+        }
         if cell.load == Op::LoadPinned {
             self.function[call].marks -= Marks::TAIL;
         }

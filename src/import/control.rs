@@ -6,7 +6,8 @@ use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::function::{Local, Name, Shape, Translator, Values};
-use super::syntax::{Atom, Constant, Opcode, Operand, Parameter, Slice, Statement};
+use super::support::Flags;
+use super::syntax::{Atom, Constant, Instruction, Opcode, Operand, Parameter, Slice, Statement};
 use super::types::Ty;
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
@@ -21,6 +22,7 @@ struct Outline {
 impl<'a> Translator<'a> {
     pub fn body(&mut self, parameters: &[Parameter]) -> Result<()> {
         let mut next_number = 0;
+        self.receive_result_address()?;
         for parameter in parameters {
             let values = self.receive_parameter(parameter)?;
             let name = self.number(parameter.name, &mut next_number);
@@ -46,6 +48,9 @@ impl<'a> Translator<'a> {
         }
         let mut edge_from = vec![None; self.function.blocks.len()];
         for &block in &order {
+            if self.function.exceptions.is_some() {
+                self.check_landing(block, &self.tree.statements[statements(block)])?;
+            }
             let is_phi = |statement: &&Statement| statement.instruction.opcode == Opcode::Phi;
             let count = self.tree.statements[statements(block)].iter().take_while(is_phi).count();
             if count > 0 {
@@ -88,7 +93,8 @@ impl<'a> Translator<'a> {
                 fail!(label.span(), "the block before this label has no terminator");
             }
             let opcode = statement.instruction.opcode;
-            let has_result = !opcode.is_terminator() && opcode != Opcode::Store && statement.instruction.ty != Ty::Void;
+            let has_result =
+                !matches!(opcode, Opcode::Store | Opcode::Ret | Opcode::Switch) && statement.instruction.ty != Ty::Void;
             let name = Some(statement.result).filter(|name| name.end != 0);
             if let (Some(name), false) = (name, has_result) {
                 fail!(name.span(), "this instruction has no result to name");
@@ -132,19 +138,13 @@ impl<'a> Translator<'a> {
             Opcode::Br => (operands.len() / 2, 1),
             Opcode::Switch => (1, 2),
             Opcode::IndirectBr => (1, 1),
+            Opcode::Invoke { .. } => return self.connect_invoke(operands),
             _ => return Ok(()),
         };
         let mut weights = self.branch_weights(terminator.profile).into_iter();
         let (mut edges, mut cases) = (SmallVec::<[Edge; 2]>::new(), Vec::new());
         for index in (first..operands.len()).step_by(step) {
-            let operand = operands[index];
-            if operand.ty != Ty::Label || operand.value != Atom::Local {
-                fail!(operand.at.span(), "expected a label");
-            }
-            let target = self.block_named(operand.at)?;
-            if target == Block::ENTRY {
-                fail!(operand.at.span(), "nothing may branch to the entry block");
-            }
+            let target = self.target(operands[index])?;
             if edges.get(edge_to[target.index()] as usize).is_none_or(|edge| edge.target != target) {
                 edge_to[target.index()] = edges.len() as u32;
                 edges.push(Edge::to(target));
@@ -180,6 +180,17 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    #[inline]
+    pub fn target(&self, label: Operand) -> Result<Block> {
+        if label.ty != Ty::Label || label.value != Atom::Local {
+            fail!(label.at.span(), "expected a label");
+        }
+        match self.block_named(label.at)? {
+            Block::ENTRY => fail!(label.at.span(), "nothing may branch to the entry block"),
+            block => Ok(block),
+        }
+    }
+
     fn case_value(&self, operand: Operand, ty: Ty) -> Result<u128> {
         if operand.ty != ty || !matches!(ty, Ty::Integer(_)) {
             fail!(operand.at.span(), "a case has the integer type of the value that is tested");
@@ -196,26 +207,51 @@ impl<'a> Translator<'a> {
 
     fn statements(&mut self, range: Range<usize>, names: &[Option<Name>], sole_indirect: bool) -> Result<()> {
         self.function[self.block].instructions.reserve(range.len() + 2);
-        let mut at_start = true;
-        for (statement, name) in self.tree.statements[range.clone()].iter().zip(&names[range]) {
+        let (mut at_start, last) = (true, range.end.wrapping_sub(1));
+        for (index, name) in range.clone().zip(&names[range]) {
+            let (statement, first) = (&self.tree.statements[index], self.function.nodes.len());
             let instruction = &statement.instruction;
             self.at = statement.at;
-            at_start &= instruction.opcode == Opcode::Phi;
             let (shape, values) = match instruction.opcode {
-                opcode if opcode.is_terminator() => {
-                    return self.terminator(opcode, self.tree.operands_of(instruction), sole_indirect);
+                _ if index == last => {
+                    self.terminator(instruction, *name, sole_indirect)?;
+                    self.locate(first);
+                    break;
                 }
                 Opcode::Phi if at_start && self.block != Block::ENTRY => {
                     (Shape::Exactly(instruction.ty), self.phi(instruction.ty)?)
                 }
+                Opcode::LandingPad { is_cleanup } if at_start => {
+                    let clauses = self.tree.operands_of(instruction);
+                    (Shape::Exactly(instruction.ty), self.landing_pad(instruction.ty, clauses, is_cleanup)?)
+                }
                 _ => self.instruction(instruction)?,
             };
+            at_start &= instruction.opcode == Opcode::Phi;
+            self.locate(first);
+            if instruction.flags.contains(Flags::MUST_TAIL) {
+                return self.check_tail_call(&self.tree.statements[index + 1], *name);
+            }
             if statement.mark.end != 0 {
                 self.note_cell(statement, &values)?;
             }
             if let Some(name) = *name {
                 self.define(name, Local::Value(shape, self.block, values))?;
             }
+        }
+        Ok(())
+    }
+
+    /// A `musttail` call has ended the block, in place of the `ret` that follows it.
+    fn check_tail_call(&mut self, next: &Statement, result: Option<Name>) -> Result<()> {
+        let has_jumped =
+            self.function[self.block].instructions.last().map(|&it| self.function[it].op) == Some(Op::TailCall);
+        let is_returned = match (self.tree.operands_of(&next.instruction), result) {
+            ([Operand { value: Atom::Local, at, .. }], Some(name)) => self.key(self.name(*at)) == self.key(name),
+            (returned, _) => returned.iter().all(|operand| operand.value == Atom::Zero),
+        };
+        if !has_jumped || next.instruction.opcode != Opcode::Ret || !is_returned {
+            fail!(self.at.span(), "`musttail` stands on the call of a function whose result is returned at once");
         }
         Ok(())
     }
@@ -228,10 +264,13 @@ impl<'a> Translator<'a> {
             .collect())
     }
 
-    fn terminator(&mut self, opcode: Opcode, operands: &[Operand], sole_indirect: bool) -> Result<()> {
+    fn terminator(&mut self, instruction: &Instruction, name: Option<Name>, sole_indirect: bool) -> Result<()> {
+        let (opcode, operands) = (instruction.opcode, self.tree.operands_of(instruction));
         let edges = self.function[self.block].edges.len();
         let (op, operand) = match opcode {
             Opcode::Ret => return self.return_values(operands.first().copied()),
+            Opcode::Invoke { .. } => return self.invoke(instruction, name),
+            Opcode::Resume => return self.resume(operands[0]),
             Opcode::IndirectBr if sole_indirect => (Op::JumpTo, Some(self.scalar_of(operands[0], Ty::Pointer)?)),
             _ if edges == 0 => (Op::Unreachable, None),
             _ if edges == 1 => (Op::Jump, None),
@@ -273,7 +312,7 @@ impl<'a> Translator<'a> {
     ) -> Result<()> {
         let cfg = self.cfg.as_ref().expect("made before translation");
         let edges: SmallVec<[_; 4]> = cfg.predecessors(block).into();
-        // Blocks past those that the text has written are landing blocks, which pass on their `indirectbr`'s values.
+        // Blocks past those that the text has written pass on the values of an `indirectbr` or an `invoke`.
         let origin =
             |&(source, _): &(Block, u32)| if source.index() < written { source } else { cfg.predecessors(source)[0].0 };
         let origins: SmallVec<[_; 4]> = edges.iter().map(origin).collect();
@@ -294,16 +333,16 @@ impl<'a> Translator<'a> {
                     fail!(entry[0].at.span(), "two entries for one block disagree");
                 }
             }
-            for ((entry, &origin), arguments) in entries.iter().zip(&origins).zip(&mut arguments) {
+            for ((entry, &(source, _)), arguments) in entries.iter().zip(&edges).zip(&mut arguments) {
                 let Some(entry) = *entry else {
                     fail!(phi.at.span(), "this phi lacks an entry for one of the block's predecessors")
                 };
-                self.block = origin;
-                let terminator = self.function[origin].instructions.pop();
+                self.block = source;
+                let terminator = self.function[source].instructions.pop();
                 for value in self.values(entry)? {
                     arguments.extend(self.split_words(value));
                 }
-                self.function[origin].instructions.extend(terminator);
+                self.function[source].instructions.extend(terminator);
             }
         }
         for ((source, edge), arguments) in edges.into_iter().zip(arguments) {

@@ -48,7 +48,7 @@ impl DataBuilder<'_, '_> {
                 GlobalKind::Variable { constant, initialiser: Some(initialiser) } => {
                     self.variable(global, constant, initialiser)?
                 }
-                GlobalKind::Alias(target) => {
+                GlobalKind::Alias(target) | GlobalKind::Ifunc(target) => {
                     let Sum { plus: Some(symbol), minus: None, number } = self.sum(target, 0)? else {
                         fail!(target.at.span(), "an alias stands for a global, with or without an offset");
                     };
@@ -61,15 +61,22 @@ impl DataBuilder<'_, '_> {
                 _ => {}
             }
         }
-        for alias in &mut self.module.aliases {
+        let mut resolved = std::mem::take(&mut self.module.aliases);
+        for alias in &mut resolved {
+            let mut is_ifunc = false;
             for depth in 0.. {
                 let Some(&(target, offset, name)) = aliases.get(&alias.target) else { break };
                 if depth == MAX_DEPTH {
                     fail!(name.span(), "aliases form a cycle, or a chain longer than {MAX_DEPTH}");
                 }
+                is_ifunc |= self.module[alias.target].ifunc;
                 (alias.target, alias.offset) = (target, alias.offset.wrapping_add(offset));
             }
+            if is_ifunc {
+                (self.module[alias.symbol].ifunc, self.module[alias.symbol].near) = (true, false);
+            }
         }
+        self.module.aliases = resolved;
         Ok(())
     }
 
@@ -81,8 +88,9 @@ impl DataBuilder<'_, '_> {
         match self.tree.bare(global.name) {
             "llvm.global_ctors" => return self.hooks(initialiser, false),
             "llvm.global_dtors" => return self.hooks(initialiser, true),
+            "llvm.used" => return self.retain(initialiser),
             // Every definition is emitted, used or not.
-            "llvm.used" | "llvm.compiler.used" | "llvm.global.annotations" => return Ok(()),
+            "llvm.compiler.used" | "llvm.global.annotations" => return Ok(()),
             name if name.starts_with("llvm.") => fail!(global.name.span(), "the variable `@{name}` is not supported"),
             _ => {}
         }
@@ -104,11 +112,29 @@ impl DataBuilder<'_, '_> {
         }
     }
 
+    fn retain(&mut self, list: Operand) -> Result<()> {
+        for entry in self.members(list).to_vec().into_iter().filter(|entry| entry.value == Atom::Global) {
+            let symbol = self.symbol(entry.at)?;
+            self.module[symbol].retained = self.is_defined(symbol);
+        }
+        Ok(())
+    }
+
+    fn is_defined(&self, symbol: Symbol) -> bool {
+        self.callees[symbol].global.is_some_and(|index| self.tree.globals[index].is_definition())
+    }
+
     fn hooks(&mut self, list: Operand, at_exit: bool) -> Result<()> {
         for entry in self.members(list).to_vec() {
-            let &[priority, function, ..] = self.members(entry) else { continue };
+            let &[priority, function, ref rest @ ..] = self.members(entry) else { continue };
+            let owner = rest.first().filter(|it| it.value == Atom::Global).map(|it| self.symbol(it.at)).transpose()?;
+            // The hook sets up this variable, which is done wherever the variable is defined.
+            if owner.is_some_and(|owner| !self.is_defined(owner)) {
+                continue;
+            }
+            let comdat = owner.and_then(|owner| self.module[owner].comdat);
             let priority = u16::try_from(self.tree.literal(priority)?).unwrap_or(u16::MAX);
-            let hook = self.sum(function, 0)?.plus.map(|function| Hook { at_exit, priority, function });
+            let hook = self.sum(function, 0)?.plus.map(|function| Hook { at_exit, priority, function, comdat });
             self.module.hooks.extend(hook);
         }
         Ok(())
@@ -131,6 +157,9 @@ impl DataBuilder<'_, '_> {
             }
             (_, Some(bits)) => match self.sum(operand, depth)? {
                 Sum { plus: None, minus: None, number } => put(&number.to_le_bytes()[..bits.div_ceil(8) as usize]),
+                Sum { plus: Some(target), .. } if self.module[target].thread_local.is_some() => {
+                    fail!(span, "data cannot hold the address of a thread-local variable")
+                }
                 Sum { plus: Some(target), minus, number } if bits == 64 || bits == 32 && minus.is_some() => {
                     let ty = Type::holding(bits);
                     data.references.push(Reference {

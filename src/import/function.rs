@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::cells::Cell;
 use super::data::find_symbol;
+use super::debug::Locator;
 use super::grammar;
 use super::lexer::Tokens;
 use super::module::Unit;
@@ -16,7 +17,8 @@ use super::types::{Checked, Composite, Scalar, Ty, Types};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::syntax_error;
-use crate::ir::{Block, Function, Marks, Op, Properties, Symbol, Type, Value};
+use crate::ir::{Block, Function, Marks, Op, Properties, Repeat, Symbol, Type, Value};
+use crate::machine::Description;
 
 /// One value for each scalar of an LLVM value.
 pub type Values = SmallVec<[Value; 2]>;
@@ -27,10 +29,14 @@ const BYTES_PER_INSTRUCTION: usize = 48;
 pub struct Translator<'a> {
     pub unit: &'a Unit<'a>,
     pub tree: &'a Tree<'a>,
+    pub description: &'a Description,
+    pub global: &'a Global,
     pub function: Function,
     /// The function's own attributes, and the type that it returns.
     pub flags: Flags,
     pub result: Ty,
+    /// Where the function puts a result that the registers cannot hold.
+    pub result_address: Option<Value>,
     pub block: Block,
     /// The instruction that is being translated.
     pub at: Slice,
@@ -41,6 +47,9 @@ pub struct Translator<'a> {
     pub switch_cases: FxHashMap<Block, Vec<(u128, u32)>>,
     /// The loads of cells.
     pub cells: FxHashMap<Value, Cell>,
+    /// The loops that atomic updates become, once the blocks may change.
+    pub repeats: Vec<Repeat>,
+    pub locator: Option<Box<Locator<'a>>>,
     numbered: Vec<Local>,
     named: FxHashMap<Cow<'a, [u8]>, Local>,
     depth: u32,
@@ -68,7 +77,7 @@ pub enum Name {
 }
 
 impl<'a> Translator<'a> {
-    pub fn translate(unit: &Unit, global: &Global) -> Result<Function> {
+    pub fn translate(unit: &Unit, global: &Global, description: &Description) -> Result<Function> {
         let GlobalKind::Function { ref parameters, variadic, body: Some(body) } = global.kind else {
             unreachable!("only definitions are translated")
         };
@@ -80,36 +89,41 @@ impl<'a> Translator<'a> {
             .parse(&mut tree, Tokens::new(text, body.span()))
             .map_err(|error| syntax_error(error, text))?;
 
-        let flags = unit.resolve(global.attributes)?.flags;
+        let flags = unit.resolve(global.attributes)?.flags | unit.flags;
         let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 2 * estimate);
         function.properties.set(Properties::VARIADIC, variadic);
-        function.properties.set(Properties::FOR_SIZE, flags.contains(Flags::FOR_SIZE));
-        function.properties.set(Properties::FRAME_POINTER, flags.contains(Flags::FRAME_POINTER));
-        function
-            .properties
-            .set(Properties::FRAME_POINTER_UNLESS_LEAF, flags.contains(Flags::FRAME_POINTER_UNLESS_LEAF));
-        function.properties.set(Properties::NO_RED_ZONE, flags.contains(Flags::NO_RED_ZONE));
         let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
         let (cfg, labels, switch_cases, named, depth) = Default::default();
         let (result, block, at) = (global.ty, Block::ENTRY, global.name);
         let mut translator = Translator {
             unit,
             tree: &tree,
+            description,
+            global,
             function,
             flags,
             result,
+            result_address: None,
             block,
             at,
             cfg,
             labels,
             switch_cases,
             cells: FxHashMap::default(),
+            repeats: Vec::new(),
+            locator: Locator::new(unit, &text[global.name.end as usize..body.start as usize]),
             numbered,
             named,
             depth,
         };
+        translator.apply_attributes()?;
         translator.body(parameters)?;
         translator.resolve_cells()?;
+        translator.function.make_loops(std::mem::take(&mut translator.repeats));
+        if flags.contains(Flags::PROTECTS_STACK) {
+            translator.protect_stack()?;
+        }
+        translator.function.origins = translator.locator.map(|locator| Box::new(locator.origins));
         Ok(translator.function)
     }
 
@@ -136,7 +150,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Numbers are dense in what LLVM prints. One that is not is kept as text.
-    fn key(&self, name: Name) -> Cow<'a, [u8]> {
+    pub fn key(&self, name: Name) -> Cow<'a, [u8]> {
         match name {
             Name::Number(number) => [b"\0", &number.to_le_bytes()[..]].concat().into(),
             Name::Text(text) => self.tree.name(text),
@@ -205,7 +219,7 @@ impl<'a> Translator<'a> {
             Atom::Local => self.local_values(operand)?[0],
             Atom::Global if operand.ty == Ty::Pointer => {
                 let symbol = self.symbol(operand.at)?;
-                self.function.symbol_address(symbol)
+                self.global_address(symbol)
             }
             Atom::Constant(index) => self.composed_constant(operand, &self.tree.constants[index as usize])?[0],
             _ => self.constant(scalar.ty, self.tree.literal(operand)?),
@@ -352,14 +366,17 @@ impl<'a> Translator<'a> {
             Opcode::Alloca { alignment } => {
                 (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?])
             }
+            Opcode::Load if flags.contains(Flags::ATOMIC) => same(self.atomic_load(ty, operands[0], flags)?),
+            Opcode::Store if flags.contains(Flags::ATOMIC) => {
+                (Shape::Exactly(Ty::Void), self.atomic_store(operands[0], operands[1], flags).map(|()| Values::new())?)
+            }
+            Opcode::AtomicUpdate => same(self.atomic_update(operands, flags)?),
+            Opcode::CompareExchange => same(self.compare_exchange(operands, flags)?),
             Opcode::Load => same(self.load(ty, operands[0], flags)?),
             Opcode::Store => {
                 (Shape::Exactly(Ty::Void), self.store(operands[0], operands[1], flags).map(|()| Values::new())?)
             }
-            Opcode::Fence => {
-                self.emit(Op::Fence, Type::Void, &[]);
-                same(Values::new())
-            }
+            Opcode::Fence => same(self.fence(flags).map(|()| Values::new())?),
             Opcode::GetElementPtr => self.element_address(instruction)?,
             Opcode::ExtractValue => self.extract_value(operands)?,
             Opcode::InsertValue => same(self.insert_value(operands)?),
@@ -370,10 +387,11 @@ impl<'a> Translator<'a> {
             Opcode::ShuffleVector => {
                 (self.shape_like(operands[2].ty, self.types().lanes(ty).1), self.shuffle(operands)?)
             }
-            Opcode::Call { attributes, variadic } => {
-                same(self.call(ty, operands, &self.tree.attributes[attributes as usize..], variadic)?)
+            Opcode::Call { .. } => {
+                let op = if flags.contains(Flags::MUST_TAIL) { Op::TailCall } else { Op::Call };
+                same(self.call(op, instruction, operands)?)
             }
-            _ => fail!(self.at.span(), "a phi stands at the start of its block"),
+            _ => fail!(self.at.span(), "a phi or a `landingpad` stands at the start of its block"),
         })
     }
 }

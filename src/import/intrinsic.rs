@@ -3,6 +3,7 @@
 use smallvec::smallvec;
 
 use super::function::{Translator, Values};
+use super::runtime::Runtime;
 use super::support::Flags;
 use super::syntax::Operand;
 use super::types::{Scalar, Ty};
@@ -29,6 +30,7 @@ pub enum Intrinsic {
     Library(Symbol),
     /// The same, but it stores the second result through a last argument.
     LibraryWithOutput(Symbol),
+    Runtime(Runtime),
     FloatClass,
     IsConstant,
     ObjectSize,
@@ -100,6 +102,7 @@ impl Intrinsic {
             "stackrestore" => Effect(Op::SetStackPointer),
             "prefetch" => Effect(Op::Prefetch),
             "trap" | "ubsantrap" => Effect(Op::Trap),
+            other if let Some(found) = super::runtime::Runtime::named(other) => found,
             "is.fpclass" => FloatClass,
             "is.constant" => IsConstant,
             "objectsize" => ObjectSize,
@@ -195,6 +198,7 @@ impl Translator<'_> {
                 let offset = self.resize(offset, Scalar::integer(bits), Scalar::WORD, true);
                 smallvec![self.function.load_relative(self.block, table, offset)]
             }
+            (Runtime(which), _) if let Some(values) = self.runtime_intrinsic(which, arguments)? => values,
             (Frame { return_address }, &[depth]) => smallvec![self.frame(self.tree.literal(depth)?, return_address)?],
             _ => return mismatch(),
         };
@@ -239,7 +243,11 @@ impl Translator<'_> {
         self.function.properties |= Properties::FRAME_POINTER;
         let own = self.emit(Op::FramePointer, Type::I64, &[]);
         let frame = (0..depth).fold(own, |frame, _| self.load_scalar(Op::Load, Scalar::WORD, frame, 0));
-        Ok(if return_address { self.load_scalar(Op::Load, Scalar::WORD, frame, 8) } else { frame })
+        if !return_address {
+            return Ok(frame);
+        }
+        let signed = self.load_scalar(Op::Load, Scalar::WORD, frame, 8);
+        Ok(self.emit(Op::UnsignedAddress, Type::I64, &[signed]))
     }
 
     /// Each class is a range of bit patterns.

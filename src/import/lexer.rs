@@ -30,7 +30,8 @@ pub enum Token {
     #[regex(r"![-a-zA-Z$._0-9]+[ \t]*=", with_line)] MetadataDefinition,
     #[regex(r",[ \t]*![a-zA-Z][-a-zA-Z$._0-9]*[ \t]+![0-9]*", with_brackets)] Attachment,
     #[regex(r",[ \t]*align[ \t]+[0-9]+")] Alignment,
-    #[regex(r"\$(?&name)")] Comdat,
+    #[regex(r"\$(?&name)")] ComdatName,
+    #[regex(r"\$(?&name)[ \t]*=")] ComdatDefinition,
 
     /// The stream fills in what the table says of the word, and drops one that means nothing.
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*", |lexer| { with_brackets(lexer); Flags::empty() })]
@@ -77,7 +78,9 @@ pub enum Token {
 
     #[token("true", |_| true)] #[token("false", |_| false)] Truth(bool),
     #[regex("null|undef|poison|zeroinitializer")] Zero,
-    #[token("tail", |_| Flags::TAIL)] #[token("notail", |_| Flags::empty())] Tail(Flags),
+    #[token("tail", |_| Flags::TAIL)] #[token("notail", |_| Flags::empty())]
+    #[token("musttail", |_| Flags::MUST_TAIL)]
+    Tail(Flags),
     #[token("byval", |_| Flags::BY_VALUE)] #[token("sret", |_| Flags::RESULT)]
     #[token("elementtype", |_| Flags::empty())]
     TypedAttribute(Flags),
@@ -88,7 +91,13 @@ pub enum Token {
     #[token("datalayout")] DataLayout, #[token("source_filename")] SourceFilename, #[token("section")] Section,
     #[token("align")] Align, #[token("void")] Void, #[token("metadata")] MetadataKeyword, #[token("to")] To,
     #[token("x", priority = 10)] Times, #[token("asm")] Asm, #[token("blockaddress")] BlockAddress,
-    #[token("splat")] Splat,
+    #[token("splat")] Splat, #[token("comdat")] Comdat, #[token("ifunc")] Ifunc, #[token("module")] Module,
+    #[token("personality")] Personality,
+
+    #[token("invoke")] Invoke, #[token("unwind")] Unwind, #[token("landingpad")] LandingPad, #[token("resume")] Resume,
+    #[token("cleanup")] Cleanup, #[regex("catch|filter")] Clause,
+    #[token("atomicrmw")] AtomicRmw, #[token("cmpxchg")] CmpXchg,
+    #[regex("xchg|nand|[uf]?(max|min)|f(max|min)imum(num)?|u(inc|dec)_wrap|usub_(cond|sat)")] Update,
 
     #[token("ret")] Ret, #[token("br")] Br, #[token("switch")] Switch, #[token("indirectbr")] IndirectBr,
     #[token("unreachable")] Unreachable, #[token("fneg")] Fneg, #[token("icmp")] Icmp, #[token("fcmp")] Fcmp,
@@ -202,7 +211,6 @@ impl<'text> Tokens<'text> {
     #[cold]
     fn refuse(&self, token: Option<Token>) -> Diagnostic {
         let message = match token {
-            Some(Token::Comdat) => "the property of a global `comdat` is not supported",
             Some(_) => "typed pointers are not supported; convert the file with `opt -S`",
             None => "syntax error: this is not a token of LLVM IR",
         };
@@ -237,7 +245,7 @@ impl Iterator for Tokens<'_> {
                     self.heading = Some((false, 0));
                     Ok(Token::Define)
                 }
-                token @ (Err(()) | Ok(Token::Comdat | Token::Star)) => Err(self.refuse(token.ok())),
+                token @ (Err(()) | Ok(Token::Star)) => Err(self.refuse(token.ok())),
                 Ok(token) if self.heading.is_some() => Ok(self.follow_heading(token)),
                 Ok(token) => Ok(token),
             };

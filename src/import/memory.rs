@@ -124,18 +124,14 @@ impl Translator<'_> {
         self.emit(Op::Allocate, Type::I64, &[size, alignment])
     }
 
-    /// 0 for a plain access, 1 for a volatile one and 2 for an atomic one.
-    fn strictness(&self, ty: Ty, flags: Flags) -> Result<usize> {
-        if flags.contains(Flags::ATOMIC) && !matches!(ty.bits(), Some(8 | 16 | 32 | 64)) {
-            fail!(self.at.span(), "an atomic access of other than 1, 2, 4 or 8 bytes is not supported");
-        }
-        Ok(if flags.contains(Flags::ATOMIC) { 2 } else { flags.contains(Flags::VOLATILE).into() })
+    #[inline]
+    pub fn load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
+        let address = self.scalar_of(address, Ty::Pointer)?;
+        self.load_values(if flags.contains(Flags::VOLATILE) { Op::LoadVolatile } else { Op::Load }, ty, address)
     }
 
     #[inline]
-    pub fn load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
-        let op = [Op::Load, Op::LoadVolatile, Op::LoadAtomic][self.strictness(ty, flags)?];
-        let address = self.scalar_of(address, Ty::Pointer)?;
+    pub fn load_values(&mut self, op: Op, ty: Ty, address: Value) -> Result<Values> {
         if ty.is_compound() {
             let parts = self.check(self.types().parts(ty, true))?;
             return Ok(parts.iter().map(|&(offset, scalar)| self.load_scalar(op, scalar, address, offset)).collect());
@@ -161,13 +157,15 @@ impl Translator<'_> {
 
     #[inline]
     pub fn store(&mut self, value: Operand, address: Operand, flags: Flags) -> Result<()> {
-        let op = [Op::Store, Op::StoreVolatile, Op::StoreAtomic][self.strictness(value.ty, flags)?];
-        let (values, address) = (self.values(value)?, self.scalar_of(address, Ty::Pointer)?);
+        let address = self.scalar_of(address, Ty::Pointer)?;
+        self.store_values(if flags.contains(Flags::VOLATILE) { Op::StoreVolatile } else { Op::Store }, value, address)
+    }
+
+    #[inline]
+    pub fn store_values(&mut self, op: Op, value: Operand, address: Value) -> Result<()> {
+        let values = self.values(value)?;
         for (&(offset, scalar), value) in self.check(self.types().parts(value.ty, true))?.iter().zip(values) {
             self.store_scalar(op, scalar, value, address, offset);
-        }
-        if flags.contains(Flags::SEQUENTIAL) {
-            self.emit(Op::Fence, Type::Void, &[]);
         }
         Ok(())
     }

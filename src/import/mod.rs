@@ -6,23 +6,29 @@
 //! well typed; `support.rs` decides what is refused. The cost is linear in the text.
 //!
 //! ```
-//! use ocellus::{import::Unit, ir::Arch};
+//! use ocellus::{import::Unit, ir::Arch, target_for};
 //!
 //! let unit = Unit::parse("define i24 @next(i24 %x) { %y = add i24 %x, 1  ret i24 %y }", Arch::X8664).unwrap();
-//! assert_eq!(unit.function(0).unwrap().blocks.len(), 1);
+//! assert_eq!(unit.function(0, target_for(Arch::X8664).description()).unwrap().blocks.len(), 1);
 //! ```
 
 mod aggregate;
 mod assembly;
+mod atomics;
 mod call;
 mod cells;
 mod control;
 mod data;
+mod debug;
+mod directives;
+mod exceptions;
 mod function;
 mod intrinsic;
 mod lexer;
 mod memory;
 mod module;
+mod protection;
+mod runtime;
 mod scalar;
 mod support;
 mod syntax;

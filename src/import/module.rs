@@ -1,5 +1,7 @@
 //! The first pass: symbols, data, attribute groups and metadata, and where each function's body is.
 
+use std::borrow::Cow;
+
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
@@ -9,11 +11,14 @@ use super::function::Translator;
 use super::grammar;
 use super::intrinsic::Intrinsic;
 use super::lexer::Tokens;
+use super::runtime::RUNTIME_SYMBOLS;
 use super::support::{self, Category, Flags};
-use super::syntax::{Attributes, Global, GlobalKind, Slice, Tree};
+use super::syntax::{Attributes, Extras, Global, GlobalKind, Slice, Tree};
+use super::{debug, directives, protection};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::{syntax_error, unescape};
-use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, Visibility};
+use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, ThreadLocal, Visibility};
+use crate::machine::Description;
 
 /// A module whose functions are still text.
 pub struct Unit<'text> {
@@ -26,7 +31,12 @@ pub struct Unit<'text> {
     pub(super) labels: FxHashMap<Symbol, Vec<(Slice, Symbol)>>,
     /// Whether some global's mark says how calls through it must be made.
     pub(super) has_binding_globals: bool,
-    groups: FxHashMap<&'text str, Attributes>,
+    /// What the module's flags say of all its functions.
+    pub(super) flags: Flags,
+    pub(super) debug: debug::Index<'text>,
+    /// The index of each group of attributes.
+    groups: FxHashMap<&'text str, usize>,
+    comdats: FxHashMap<Cow<'text, [u8]>, Flags>,
     metadata: FxHashMap<&'text str, Slice>,
 }
 
@@ -60,11 +70,19 @@ impl<'text> Unit<'text> {
             callees: SecondaryMap::new(),
             labels: FxHashMap::default(),
             has_binding_globals: false,
-            groups: tree.groups.iter().map(|&(name, attributes)| (tree.slice(name), attributes)).collect(),
+            flags: Flags::empty(),
+            debug: debug::Index::default(),
+            groups: tree.groups.iter().zip(0..).map(|(group, index)| (tree.slice(group.0), index)).collect(),
+            comdats: tree.comdats.iter().map(|&(name, flags)| (tree.name(name), flags)).collect(),
             metadata: tree.metadata.iter().map(definition).collect(),
             tree,
         };
-        unit.check_module_flags()?;
+        RUNTIME_SYMBOLS.iter().for_each(|name| _ = unit.module.intern(name.as_bytes()));
+        unit.flags = unit.module_flags()?;
+        unit.module.protections = protection::properties(unit.flags - Flags::PROBES_STACK);
+        if unit.defines_metadata("!llvm.dbg.cu") {
+            (unit.module.sources, unit.debug) = unit.read_sources();
+        }
         (0..unit.tree.globals.len()).try_for_each(|index| unit.declare(index))?;
         let mut builder = DataBuilder {
             tree: &unit.tree,
@@ -73,6 +91,7 @@ impl<'text> Unit<'text> {
             labels: &mut unit.labels,
         };
         builder.define_all()?;
+        directives::apply(&unit.tree, &mut unit.module)?;
         Ok(unit)
     }
 
@@ -85,8 +104,8 @@ impl<'text> Unit<'text> {
         self.tree.globals[self.definitions[index]].name.start as usize
     }
 
-    pub fn function(&self, index: usize) -> Result<Function> {
-        Translator::translate(self, &self.tree.globals[self.definitions[index]])
+    pub fn function(&self, index: usize, description: &Description) -> Result<Function> {
+        Translator::translate(self, &self.tree.globals[self.definitions[index]], description)
     }
 
     /// The attributes together with those of their group.
@@ -95,9 +114,18 @@ impl<'text> Unit<'text> {
             return Ok(attributes);
         }
         match self.groups.get(self.tree.slice(attributes.group)) {
-            Some(&group) => attributes.and(group),
+            Some(&group) => attributes.and(self.tree.groups[group].1),
             None => fail!(attributes.group.span(), "this attribute group is not defined"),
         }
+    }
+
+    pub(super) fn group_extras(&self, attributes: Attributes) -> Option<&Extras> {
+        self.groups.get(self.tree.slice(attributes.group)).map(|&group| &self.tree.groups[group].2)
+    }
+
+    /// The text of a node that is given by its name, or else in place.
+    pub(super) fn metadata_node(&self, node: &'text str) -> &'text str {
+        self.metadata.get(node).map_or(node, |&line| self.tree.slice(line))
     }
 
     pub(super) fn defines_metadata(&self, node: &str) -> bool {
@@ -106,21 +134,23 @@ impl<'text> Unit<'text> {
 
     /// The items of a metadata node that holds no others inline, given as `!3` or as `!{...}`.
     pub(super) fn metadata_items(&self, node: &'text str) -> impl Iterator<Item = &'text str> {
-        let node = self.metadata.get(node).map_or(node, |&line| self.tree.slice(line));
+        let node = self.metadata_node(node);
         let items = node.split_once('{').and_then(|(_, rest)| rest.split_once('}')).map_or("", |(items, _)| items);
         items.split(',').map(str::trim)
     }
 
-    fn check_module_flags(&self) -> Result<()> {
+    fn module_flags(&self) -> Result<Flags> {
+        let mut flags = Flags::empty();
         for node in self.metadata_items("!llvm.module.flags") {
             if let (&[_, name, value], Some(line)) =
                 (self.metadata_items(node).collect::<Vec<_>>().as_slice(), self.metadata.get(node))
             {
                 let (name, value) = (name.trim_matches(['!', '"']), value.rsplit(' ').next().unwrap_or_default());
-                support::check(Category::ModuleFlag, &[&format!("{name}={value}"), name], line.span())?;
+                let whole = format!("{name}={}", value.trim_matches(['!', '"']));
+                flags |= support::check(Category::ModuleFlag, &[&whole, name], line.span())?;
             }
         }
-        Ok(())
+        Ok(flags)
     }
 
     fn declare(&mut self, index: usize) -> Result<()> {
@@ -144,6 +174,13 @@ impl<'text> Unit<'text> {
         self.has_binding_globals |= cell.is_some_and(Cell::binds_calls);
         self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic, cell };
         self.module[symbol] = self.symbol_data(global, attributes)?;
+        if let Some(signature) = global.extras.comdat.map(|name| name.unwrap_or(global.name)) {
+            let Some((name, flags)) = self.comdats.get_key_value(&self.tree.name(signature)) else {
+                fail!(signature.span(), "the comdat `${}` is not defined", self.tree.bare(signature));
+            };
+            let is_shared = !flags.contains(Flags::KEEPS_DUPLICATES) && !name.contains(&0);
+            self.module[symbol].comdat = is_shared.then(|| self.module.intern(name));
+        }
         if matches!(global.kind, GlobalKind::Function { .. }) && global.is_definition() {
             self.definitions.push(index);
         }
@@ -170,12 +207,29 @@ impl<'text> Unit<'text> {
         };
         let section =
             Some(self.tree.slice(attributes.section)).filter(|name| name.len() > 2).map(|name| unescape(name).into());
+        let (is_local, ifunc) = (attributes.flags.intersects(local), matches!(global.kind, GlobalKind::Ifunc(_)));
+        let thread_local = attributes.flags.contains(Flags::THREAD_LOCAL).then(|| {
+            let asked = [ThreadLocal::LocalExec, ThreadLocal::InitialExec, ThreadLocal::Dynamic]
+                [first(&[Flags::LOCAL_EXEC, Flags::INITIAL_EXEC])];
+            match self.flags.contains(Flags::EXECUTABLE) {
+                true if is_local && global.is_definition() => ThreadLocal::LocalExec,
+                true => asked.max(ThreadLocal::InitialExec),
+                false => asked,
+            }
+        });
+        if thread_local.is_some() && (matches!(global.kind, GlobalKind::Function { .. }) || linkage == Linkage::Common)
+        {
+            fail!(global.name.span(), "`thread_local` on a function or on a `common` variable is not supported");
+        }
         Ok(SymbolData {
             linkage,
             visibility,
-            near: attributes.flags.intersects(local) && !may_be_null,
+            near: is_local && !may_be_null && !ifunc && thread_local.is_none(),
             alignment,
             section,
+            thread_local,
+            ifunc,
+            ..SymbolData::default()
         })
     }
 }
@@ -185,7 +239,7 @@ impl Global {
         let has_content = match self.kind {
             GlobalKind::Variable { initialiser, .. } => initialiser.is_some(),
             GlobalKind::Function { body, .. } => body.is_some(),
-            GlobalKind::Alias(_) => true,
+            GlobalKind::Alias(_) | GlobalKind::Ifunc(_) => true,
         };
         has_content && !self.attributes.flags.contains(Flags::DEFINED_ELSEWHERE)
     }

@@ -9,7 +9,7 @@ use crate::dsl::diagnostic::{Result, Span, fail};
 bitflags::bitflags! {
     /// What the honoured words mean.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Flags: u32 {
+    pub struct Flags: u64 {
         // These five have the bits of `ir::Marks`.
         const NSW = 1;
         const NUW = 1 << 1;
@@ -40,6 +40,25 @@ bitflags::bitflags! {
         const DSO_LOCAL = 1 << 26;
         const FRAME_POINTER_UNLESS_LEAF = 1 << 27;
         const STACK_ALIGNED = 1 << 28;
+        const ACQUIRE = 1 << 32;
+        const RELEASE = 1 << 33;
+        const SINGLE_THREAD = 1 << 34;
+        const UNALIGNED = 1 << 35;
+        const MUST_TAIL = 1 << 36;
+        const THREAD_LOCAL = 1 << 37;
+        const INITIAL_EXEC = 1 << 38;
+        const LOCAL_EXEC = 1 << 39;
+        const KEEPS_DUPLICATES = 1 << 40;
+        const NO_JUMP_TABLES = 1 << 41;
+        const PROBES_STACK = 1 << 42;
+        const PROTECTS_STACK = 1 << 43;
+        const ALWAYS_PROTECTS_STACK = 1 << 44;
+        const MARKS_TARGETS = 1 << 45;
+        const SIGNS_RETURN = 1 << 46;
+        const SIGNS_RETURN_UNLESS_LEAF = 1 << 47;
+        const SHADOW_STACK = 1 << 48;
+        const RESERVES_REGISTERS = 1 << 49;
+        const EXECUTABLE = 1 << 50;
     }
 }
 
@@ -82,14 +101,18 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::DISJOINT), "disjoint"),
     (Word, Honoured(Flags::NNEG), "nneg"),
     (Word, Honoured(Flags::VOLATILE), "volatile"),
-    (Word, Honoured(Flags::ATOMIC), "atomic, unordered, monotonic, acquire, release, acq_rel"),
+    (Word, Honoured(Flags::ATOMIC), "atomic"),
+    (Word, ALWAYS, "unordered, monotonic"),
+    (Word, Honoured(Flags::ACQUIRE), "acquire"),
+    (Word, Honoured(Flags::RELEASE), "release"),
+    (Word, Honoured(Flags::ACQUIRE.union(Flags::RELEASE)), "acq_rel"),
+    (Word, Honoured(Flags::SINGLE_THREAD), "syncscope(\"singlethread\")"),
     (Word, Honoured(Flags::SEQUENTIAL), "seq_cst"),
     (Word, Harmless, "inbounds, nusw, inrange, samesign, syncscope, fast, nnan, ninf, nsz, arcp, contract, afn, \
         reassoc"),
     (Word, Harmless, "sideeffect, alignstack, alignstack(8), inteldialect"),
-    (Word, Refused("instruction"), "atomicrmw, cmpxchg, va_arg, invoke, landingpad, resume, callbr, catchswitch, \
-        catchpad, catchret, cleanuppad, cleanupret, addrspacecast, musttail, ptrauth, no_cfi, dso_local_equivalent, \
-        uselistorder, uselistorder_bb"),
+    (Word, Refused("instruction"), "va_arg, callbr, catchswitch, catchpad, catchret, cleanuppad, cleanupret, \
+        addrspacecast, ptrauth, no_cfi, dso_local_equivalent, uselistorder, uselistorder_bb"),
     (Word, Refused("type"), "token, x86_amx, x86_mmx, ppc_fp128, vscale, addrspace"),
 
     // Linkage.
@@ -103,9 +126,14 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::PROTECTED), "protected"),
     (Word, Honoured(Flags::DSO_LOCAL), "dso_local"),
     (Word, Harmless, "unnamed_addr, local_unnamed_addr, externally_initialized"),
-    (Word, Refused("property of a global"), "thread_local, comdat, ifunc, dllimport, dllexport, partition, \
-        code_model, gc, prefix, prologue, personality, sanitize_address_dyninit, sanitize_memtag"),
-    (Word, Refused("module-level assembly"), "module"),
+    (Word, Honoured(Flags::THREAD_LOCAL), "thread_local"),
+    (Word, Honoured(Flags::THREAD_LOCAL.union(Flags::INITIAL_EXEC)), "thread_local(initialexec)"),
+    (Word, Honoured(Flags::THREAD_LOCAL.union(Flags::LOCAL_EXEC)), "thread_local(localexec)"),
+    (Word, ALWAYS, "any"),
+    (Word, Honoured(Flags::KEEPS_DUPLICATES), "nodeduplicate"),
+    (Word, Refused("kind of comdat"), "exactmatch, largest, samesize"),
+    (Word, Refused("property of a global"), "dllimport, dllexport, partition, code_model, gc, prefix, prologue, \
+        no_sanitize_address, no_sanitize_hwaddress, sanitize_address_dyninit, sanitize_memtag"),
 
     // Calling conventions. No caller of a `fastcc` function can tell it from a C one.
     (Word, ALWAYS, "ccc, fastcc, x86_64_sysvcc"),
@@ -127,19 +155,30 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::RETURNS_TWICE), "returns_twice"),
     (Word, Honoured(Flags::FOR_SIZE), "optsize, minsize"),
     (Word, Honoured(Flags::NO_RED_ZONE), "noredzone"),
+    (Word, Honoured(Flags::PROTECTS_STACK), "ssp, sspstrong"),
+    (Word, Honoured(Flags::PROTECTS_STACK.union(Flags::ALWAYS_PROTECTS_STACK)), "sspreq"),
     (Word, ALWAYS, "uwtable, null_pointer_is_valid"),
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
         noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, \
-        allocsize, allockind, nonlazybind, nossp, noprofile, skipprofile, nocf_check, nosanitize_bounds, \
+        allocsize, allockind, nonlazybind, nossp, noprofile, skipprofile, nosanitize_bounds, \
         nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing"),
-    (Word, Refused("attribute"), "alignstack(, ssp, sspstrong, sspreq, safestack, shadowcallstack, \
+    (Word, Refused("attribute"), "alignstack(, nocf_check, safestack, shadowcallstack, \
         speculative_load_hardening, naked, strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, \
         presplitcoroutine, sanitize_address, sanitize_memory, sanitize_thread, sanitize_hwaddress"),
     (StringAttribute, Honoured(Flags::FRAME_POINTER), "frame-pointer=all, frame-pointer=non-leaf, \
         frame-pointer=reserved"),
     (StringAttribute, Honoured(Flags::FRAME_POINTER_UNLESS_LEAF), "frame-pointer=non-leaf-no-reserve"),
     (StringAttribute, Honoured(Flags::NO_TAIL_CALLS), "disable-tail-calls=true"),
+    (StringAttribute, Honoured(Flags::NO_JUMP_TABLES), "no-jump-tables=true"),
+    (StringAttribute, Honoured(Flags::PROBES_STACK), "probe-stack=inline-asm"),
+    (StringAttribute, Honoured(Flags::MARKS_TARGETS), "branch-target-enforcement=, branch-target-enforcement=true"),
+    (StringAttribute, Honoured(Flags::SIGNS_RETURN), "sign-return-address=all"),
+    (StringAttribute, Honoured(Flags::SIGNS_RETURN_UNLESS_LEAF), "sign-return-address=non-leaf"),
+    (StringAttribute, ALWAYS, "stack-probe-size=4096, stack-probe-size=65536, sign-return-address-key=a_key, \
+        guarded-control-stack"),
+    (StringAttribute, Harmless, "no-jump-tables=false, branch-target-enforcement=false, sign-return-address=none, \
+        branch-protection-pauth-lr=false, thunk, fmv-features, dontcall-warn"),
     (StringAttribute, Harmless, "frame-pointer=none, disable-tail-calls=false, use-soft-float=false, target-cpu, \
         tune-cpu, min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, \
         no-infs-fp-math, no-nans-fp-math, no-signed-zeros-fp-math, unsafe-fp-math, approx-func-fp-math, \
@@ -147,21 +186,22 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         alloc-variant-zeroed, no-builtins, no-builtin-*, function-inline-cost-multiplier, function-inline-cost, \
         warn-stack-size, modular-format"),
     (StringAttribute, Refused("attribute"), "probe-stack, split-stack, stackrealign, zero-call-used-regs, \
-        no-jump-tables, patchable-function, patchable-function-entry, patchable-function-prefix, fentry-call, \
+        patchable-function, patchable-function-entry, patchable-function-prefix, fentry-call, \
         no_caller_saved_registers, instrument-function-entry-inlined, instrument-function-exit-inlined, \
         dontcall-error"),
 
     // A feature that only allows more instructions is harmless, since the code keeps to the baseline.
     (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87, +v8a, +fp-armv8, +neon"),
+    (TargetFeature, Honoured(Flags::RESERVES_REGISTERS), "+reserve-*"),
     (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, \
-        ras"),
+        ras, bti, pauth, gcs"),
     (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, \
         lzcnt, popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, \
         movdir*, movrs, rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, \
         cldemote, invpcid, mwaitx, pku, sgx, shstk, rtm, lwp, kl, widekl, wbnoinvd, waitpkg, serialize, tsxldtrk, \
         uintr, hreset, enqcmd, pconfig, ptwrite, raoint, cmpccxadd, usermsr, evex512, egpr, push2pop2, ppx, ndd, \
         ccmp, cf, nf, zu, 3dnow*, -mmx, -x87"),
-    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, +reserve-x*, \
+    (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, \
         +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
 
     (OperandBundle, Harmless, "align, nonnull, dereferenceable, dereferenceable_or_null, noundef, separate_storage, \
@@ -169,13 +209,21 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (OperandBundle, Refused("operand bundle"), "deopt, funclet, gc-transition, gc-live, kcfi, ptrauth, cfguardtarget, \
         preallocated"),
 
-    (ModuleFlag, ALWAYS, "PIC Level, PIE Level, uwtable, Code Model=1, direct-access-external-data"),
+    (ModuleFlag, Honoured(Flags::EXECUTABLE), "PIE Level"),
+    (ModuleFlag, Honoured(Flags::MARKS_TARGETS), "cf-protection-branch, branch-target-enforcement"),
+    (ModuleFlag, Honoured(Flags::SHADOW_STACK), "cf-protection-return, guarded-control-stack"),
+    (ModuleFlag, Honoured(Flags::SIGNS_RETURN_UNLESS_LEAF), "sign-return-address"),
+    (ModuleFlag, Honoured(Flags::SIGNS_RETURN), "sign-return-address-all"),
+    (ModuleFlag, Honoured(Flags::PROBES_STACK), "probe-stack=inline-asm"),
+    (ModuleFlag, ALWAYS, "stack-probe-size=4096, stack-probe-size=65536"),
+    (ModuleFlag, ALWAYS, "PIC Level, uwtable, Code Model=1, direct-access-external-data"),
     (ModuleFlag, Harmless, "wchar_size, frame-pointer, Dwarf Version, Debug Info Version, \
         debug-info-assignment-tracking, RtLibUseGOT, SemanticInterposition, ThinLTO, EnableSplitLTOUnit, UnifiedLTO, \
         CG Profile, ProfileSummary, Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, \
         branch-target-enforcement=0, sign-return-address=0, sign-return-address-all=0, \
-        sign-return-address-with-bkey=0"),
-    (ModuleFlag, Refused("module flag"), "Code Model, cf-protection-branch, cf-protection-return, \
+        sign-return-address-with-bkey=0, guarded-control-stack=0, branch-protection-pauth-lr=0, PIE Level=0, \
+        Virtual Function Elim, ptrauth-sign-personality=0, ptrauth-elf-got=0"),
+    (ModuleFlag, Refused("module flag"), "Code Model, sign-return-address-with-bkey, branch-protection-pauth-lr, \
         override-stack-alignment, kcfi, stack-protector-guard, function_return_thunk_extern, \
         indirect_branch_cs_prefix"),
 ];

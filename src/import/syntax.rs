@@ -102,6 +102,17 @@ pub enum Opcode {
         attributes: u32,
         variadic: bool,
     },
+    /// The labels follow the arguments.
+    Invoke {
+        attributes: u32,
+        variadic: bool,
+    },
+    LandingPad {
+        is_cleanup: bool,
+    },
+    AtomicUpdate,
+    CompareExchange,
+    Resume,
     Ret,
     Br,
     Switch,
@@ -112,6 +123,7 @@ pub enum Opcode {
 impl Opcode {
     pub fn is_terminator(self) -> bool {
         matches!(self, Opcode::Ret | Opcode::Br | Opcode::Switch | Opcode::IndirectBr | Opcode::Unreachable)
+            || matches!(self, Opcode::Invoke { .. } | Opcode::Resume)
     }
 }
 
@@ -162,7 +174,17 @@ pub struct Parameter {
     pub name: Option<Slice>,
 }
 
+/// What only a global or a group of attributes has. It is kept out of `Attributes`, which every argument carries.
+#[derive(Default)]
+pub struct Extras {
+    pub comdat: Option<Option<Slice>>,
+    pub personality: Option<Operand>,
+    /// The string of `"target-features"`.
+    pub features: Slice,
+}
+
 pub struct Global {
+    pub extras: Extras,
     pub name: Slice,
     pub attributes: Attributes,
     /// The type of the variable, or of the function's result.
@@ -173,6 +195,7 @@ pub struct Global {
 pub enum GlobalKind {
     Variable { constant: bool, initialiser: Option<Operand> },
     Alias(Operand),
+    Ifunc(Operand),
     Function { parameters: Vec<Parameter>, variadic: bool, body: Option<Slice> },
 }
 
@@ -187,7 +210,12 @@ pub struct Tree<'text> {
     /// Each label, with the number of statements before it.
     pub labels: Vec<(Slice, usize)>,
     pub globals: Vec<Global>,
-    pub groups: Vec<(Slice, Attributes)>,
+    pub groups: Vec<(Slice, Attributes, Extras)>,
+    /// Those of the global or the group that is being read.
+    pub extras: Extras,
+    pub comdats: Vec<(Slice, Flags)>,
+    /// The string of each `module asm`.
+    pub assembly: Vec<Slice>,
     pub metadata: Vec<Slice>,
     /// Each with the index of its global.
     pub cell_marks: Vec<(usize, Slice)>,
@@ -292,20 +320,39 @@ impl<'text> Tree<'text> {
         self.instruction(opcode, ty, callee.1.flags, all.map(|entry| entry.0))
     }
 
-    pub fn string_attribute(&self, key: Slice, value: Option<Slice>) -> Result<Attributes> {
+    pub fn invoke(&mut self, call: Instruction, labels: [Operand; 2]) -> Instruction {
+        let Opcode::Call { attributes, variadic } = call.opcode else { unreachable!("it is a call") };
+        let operands = [self.operands_of(&call), &labels].concat();
+        self.instruction(Opcode::Invoke { attributes, variadic }, call.ty, call.flags, operands)
+    }
+
+    pub fn global(&mut self, name: Slice, attributes: Attributes, ty: Ty, kind: GlobalKind) -> Box<Global> {
+        Box::new(Global { extras: std::mem::take(&mut self.extras), name, attributes, ty, kind })
+    }
+
+    /// The flags of an access. Its alignment matters only if it is atomic.
+    #[inline]
+    pub fn access(&self, flags: Flags, ty: Ty, alignment: Option<Slice>) -> Flags {
+        let is_short = |token| self.number(token).is_ok_and(|bytes: u32| Some(bytes) < ty.bits().map(|bits| bits / 8));
+        if flags.contains(Flags::ATOMIC) && alignment.is_some_and(is_short) { flags | Flags::UNALIGNED } else { flags }
+    }
+
+    pub fn string_attribute(&mut self, key: Slice, value: Option<Slice>) -> Result<Attributes> {
         let (name, text) = (self.quoted(key), value.map_or("", |value| self.quoted(value)));
         if name != "target-features" {
             let flags = support::check(Category::StringAttribute, &[&format!("{name}={text}"), name], key.span())?;
             return Ok(Attributes::with_flags(flags));
         }
+        let mut flags = Flags::empty();
+        self.extras.features = value.unwrap_or_default();
         for feature in text.split(',').filter(|feature| !feature.is_empty()) {
-            support::check(
+            flags |= support::check(
                 Category::TargetFeature,
                 &[feature, feature.trim_start_matches(['+', '-'])],
                 value.unwrap_or(key).span(),
             )?;
         }
-        Ok(Attributes::default())
+        Ok(Attributes::with_flags(flags))
     }
 
     /// The bits of an integer or float literal.

@@ -7,7 +7,8 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Constants, Op, Register, Symbol, Traits, Type, evaluate};
+use super::debug::Origins;
+use super::{Constants, Exceptions, Op, Register, Symbol, Traits, Type, evaluate};
 
 /// An instruction, which is also its first result; or a further result, a block parameter or a leaf.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -52,6 +53,12 @@ pub struct Function {
     pub tables: Vec<Vec<Block>>,
     pub labels: Vec<Label>,
     pub constants: Constants,
+    /// The slots that lie above all others, lowest first. The last holds the guard of the stack protector.
+    pub guarded: Vec<Slot>,
+    /// The registers that the code must leave alone.
+    pub reserved: u64,
+    pub exceptions: Option<Box<Exceptions>>,
+    pub origins: Option<Box<Origins>>,
     passings: Vec<Passing>,
     lists: Vec<Value>,
     leaves: FxHashMap<(Op, Type, u64), Value>,
@@ -174,7 +181,7 @@ bitflags::bitflags! {
     }
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Properties: u8 {
+    pub struct Properties: u16 {
         const VARIADIC = 1;
         const FOR_SIZE = 1 << 1;
         const FRAME_POINTER = 1 << 2;
@@ -185,6 +192,16 @@ bitflags::bitflags! {
         const DYNAMIC_STACK = 1 << 5;
         /// Lowering makes this `FRAME_POINTER` at the first call.
         const FRAME_POINTER_UNLESS_LEAF = 1 << 6;
+        const NO_JUMP_TABLES = 1 << 7;
+        /// Touches each page as the stack grows, so that it cannot step over the guard page.
+        const PROBES_STACK = 1 << 8;
+        /// Marks where indirect calls and jumps may land, for CET or BTI.
+        const MARKS_TARGETS = 1 << 9;
+        const SIGNS_RETURN = 1 << 10;
+        /// Signs the return address only if it is saved in memory.
+        const SIGNS_RETURN_UNLESS_LEAF = 1 << 11;
+        /// May run with a shadow stack, which asks nothing of the code.
+        const SHADOW_STACK = 1 << 12;
     }
 }
 
@@ -209,6 +226,10 @@ impl Function {
             tables: Vec::new(),
             labels: Vec::new(),
             constants: Constants::default(),
+            guarded: Vec::new(),
+            reserved: 0,
+            exceptions: None,
+            origins: None,
             passings: Vec::new(),
             lists: Vec::with_capacity(2 * capacity),
             leaves: FxHashMap::with_capacity_and_hasher(capacity / 16, Default::default()),

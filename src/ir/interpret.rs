@@ -142,7 +142,7 @@ impl<'module> Interpreter<'module> {
 
     fn run(&mut self, frame: &mut Frame<'module>) -> Outcome<Vec<u128>> {
         let function = frame.function;
-        let mut block = Block::ENTRY;
+        let (mut block, mut returned) = (Block::ENTRY, Vec::new());
         loop {
             let mut edge = 0;
             for &instruction in &function[block].instructions {
@@ -151,8 +151,14 @@ impl<'module> Interpreter<'module> {
                 let node = &function[instruction];
                 let results = match node.op {
                     Op::Return => return Ok(operands),
-                    Op::TailCall => return self.enter(operands[0] as u64, &operands[1..], frame.slots[Slot::OUTGOING]),
+                    Op::TailCall => return self.enter(operands[0] as u64, &operands[1..], frame.slots[Slot::INCOMING]),
                     Op::Call => self.enter(operands[0] as u64, &operands[1..], frame.slots[Slot::OUTGOING])?,
+                    Op::Invoke => {
+                        returned = self.enter(operands[0] as u64, &operands[1..], frame.slots[Slot::OUTGOING])?;
+                        Vec::new()
+                    }
+                    Op::Returned => std::mem::take(&mut returned),
+                    Op::FenceAcquire | Op::FenceRelease | Op::Barrier => Vec::new(),
                     Op::Unreachable => return Err(Stop::Trap),
                     Op::Allocate => vec![self.reserve(operands[0] as u64, operands[1] as u64)?.into()],
                     Op::Jump | Op::Nothing | Op::Fence | Op::Prefetch => Vec::new(),

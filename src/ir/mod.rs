@@ -4,16 +4,21 @@
 //! every stage before allocation. docs/ir.md describes the text form.
 
 mod constants;
+pub mod debug;
 pub mod evaluate;
+mod exceptions;
 mod function;
 pub mod interpret;
 mod module;
 mod op;
+mod surgery;
 pub mod text;
 
 pub use crate::dsl::declaration::{Kind, Role, Traits};
 pub use crate::dsl::types::Type;
 pub use constants::Constants;
+pub use exceptions::Exceptions;
 pub use function::*;
 pub use module::*;
 pub use op::*;
+pub use surgery::*;

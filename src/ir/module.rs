@@ -6,7 +6,8 @@ use cranelift_entity::{EntityRef, entity_impl};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Arch, Op, Type};
+use super::debug::Sources;
+use super::{Arch, Op, Properties, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Symbol(u32);
@@ -18,6 +19,10 @@ pub struct Module {
     pub data: Vec<Data>,
     pub aliases: Vec<Alias>,
     pub hooks: Vec<Hook>,
+    pub versions: Vec<Version>,
+    /// The protections of control flow that all functions have. The object tells the linker of them.
+    pub protections: Properties,
+    pub sources: Sources,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,12 +34,35 @@ pub struct SymbolData {
     /// Zero leaves it to the target.
     pub alignment: u64,
     pub section: Option<Box<[u8]>>,
+    /// Of the definitions with this signature, the linker keeps those of one object.
+    pub comdat: Option<Symbol>,
+    pub thread_local: Option<ThreadLocal>,
+    /// It reaches the linker's output, even if nothing refers to it.
+    pub retained: bool,
+    /// An alias of a resolver, which the loader calls for the symbol's address.
+    pub ifunc: bool,
+}
+
+/// When the distance from the thread pointer to a variable is known: at run time, at loading, or at linking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ThreadLocal {
+    Dynamic,
+    InitialExec,
+    LocalExec,
+}
+
+/// A name such as `open@GLIBC_2.2.5`, under which a symbol is defined too, or else is looked for.
+pub struct Version {
+    pub symbol: Symbol,
+    pub name: Box<[u8]>,
+    /// A definition loses its own name.
+    pub replaces: bool,
 }
 
 impl SymbolData {
     /// Whether nothing but its content decides the section of a variable.
     pub fn is_in_plain_section(&self) -> bool {
-        self.section.is_none()
+        self.section.is_none() && self.comdat.is_none() && self.thread_local.is_none() && !self.retained
     }
 }
 
@@ -88,13 +116,15 @@ pub struct Hook {
     pub at_exit: bool,
     pub priority: u16,
     pub function: Symbol,
+    /// The linker drops the hook with this comdat.
+    pub comdat: Option<Symbol>,
 }
 
 impl Module {
     /// Functions are compiled side by side, so the symbols that rules may call are made here, once.
     pub fn new(arch: Arch) -> Module {
-        let (symbols, data, aliases, hooks) = Default::default();
-        let mut module = Module { arch, symbols, data, aliases, hooks };
+        let (symbols, data, aliases, hooks, versions, protections, sources) = Default::default();
+        let mut module = Module { arch, symbols, data, aliases, hooks, versions, protections, sources };
         for name in Op::all().filter_map(|op| op.info().calls) {
             module.intern(name.as_bytes());
         }

@@ -75,7 +75,13 @@ impl Op {
 
     /// Whether `Function::passings` describes the op's operands.
     pub fn passes_values(self) -> bool {
-        matches!(self, Op::Call | Op::TailCall | Op::Return)
+        matches!(self, Op::Call | Op::Invoke | Op::TailCall | Op::Return)
+    }
+
+    /// Whether the op calls its first operand, and control comes back.
+    #[inline]
+    pub fn is_call(self) -> bool {
+        matches!(self, Op::Call | Op::Invoke)
     }
 
     /// Whether the op must run even if nothing uses its results.

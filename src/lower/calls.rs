@@ -1,11 +1,14 @@
 //! Gives each argument and result its register or its place on the stack, and finds the tail calls.
 
+use std::borrow::Cow;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{
-    Block, Function, Marks, Module, Op, Passing, Properties, Register, STACK_ALIGNMENT, Slot, Type, Value,
+    Block, Function, Marks, Module, Op, Passing, Properties, Register, Repeat, STACK_ALIGNMENT, Slot, SlotData, Type,
+    Value,
 };
-use crate::machine::{ArgumentUsage, Description, Target};
+use crate::machine::{ArgumentUsage, Description, PAGE, Target, UNROLLED_PAGES};
 
 const WORD: u64 = 8;
 
@@ -24,6 +27,9 @@ struct Lowering<'a> {
     va_list: Vec<(i64, Value)>,
     /// What the stack pointer must be aligned to for the most demanding argument.
     stack_alignment: u64,
+    /// The bytes of the arguments on the stack, which a tail call may use for its own.
+    incoming: u64,
+    repeats: Vec<Repeat>,
     needs_expansion: bool,
 }
 
@@ -43,6 +49,8 @@ pub fn lower_calls(
         result_address: None,
         va_list: Vec::new(),
         stack_alignment: STACK_ALIGNMENT,
+        incoming: 0,
+        repeats: Vec::new(),
         needs_expansion: false,
     };
     let starts_list = |function: &Function| {
@@ -51,6 +59,7 @@ pub fn lower_calls(
     let is_variadic = lowering.function.properties.contains(Properties::VARIADIC) && starts_list(lowering.function);
     let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
     let named = lowering.parameters();
+    lowering.incoming = named.stack;
     if is_variadic {
         lowering.va_list = target.start_variadic(lowering.function, named);
     }
@@ -70,6 +79,12 @@ pub fn lower_calls(
     if lowering.function.properties.contains(Properties::DYNAMIC_STACK) {
         lowering.rewrite_each(|op| op == Op::Allocate, Lowering::allocate)?;
     }
+    let Function { properties, slots, .. } = lowering.function;
+    let size = || slots.values().fold(0, |total, slot| slot.size.saturating_add(total));
+    if properties.contains(Properties::PROBES_STACK) && size() > (UNROLLED_PAGES * PAGE) as u64 {
+        *properties |= Properties::FRAME_POINTER;
+    }
+    lowering.function.make_loops(lowering.repeats);
     lowering.function.resolve_aliases();
     Ok(lowering.needs_expansion)
 }
@@ -228,7 +243,7 @@ impl Lowering<'_> {
             self.function.operands(instruction).iter().map(|&it| self.function.resolve(it)).collect();
         match self.function[instruction].op {
             Op::Return => self.return_values(instruction, operands)?,
-            Op::Call | Op::TailCall => self.call(instruction, &operands)?,
+            Op::Call | Op::Invoke | Op::TailCall => self.call(instruction, &operands)?,
             Op::VaCopy => self.copy(operands[0], operands[1], self.description.va_list_size),
             Op::VaStart => {
                 for (offset, value) in self.va_list.clone() {
@@ -265,7 +280,15 @@ impl Lowering<'_> {
         let (places, usage) = self.assign(&operands[1..], &passings);
         let named = passings.last().copied().filter(|passing| matches!(passing, Passing::Register(_)));
         let (mut kept, mut registers): (SmallVec<[Value; 8]>, SmallVec<_>) = (smallvec![operands[0]], SmallVec::new());
-        for ((&value, passing), place) in operands[1..].iter().zip(passings).zip(places) {
+        let (mut area, mut arguments) = (Slot::OUTGOING, Cow::from(&operands[1..]));
+        if self.function[call].op == Op::TailCall && usage.stack > 0 {
+            if usage.stack > self.incoming {
+                return Err("a tail call needs more of the stack for its arguments than the function was given".into());
+            }
+            area = Slot::INCOMING;
+            self.stage_copies(arguments.to_mut(), &passings);
+        }
+        for ((&value, passing), place) in arguments.iter().zip(passings).zip(places) {
             match (place, passing) {
                 (Place::Register(register), _) => {
                     kept.push(value);
@@ -273,11 +296,11 @@ impl Lowering<'_> {
                 }
                 (Place::Stack(offset), Passing::Copy { size, alignment }) => {
                     self.stack_alignment = self.stack_alignment.max(alignment.into());
-                    let address = self.in_slot(Slot::OUTGOING, offset);
+                    let address = self.in_slot(area, offset);
                     self.copy(address, value, size.into());
                 }
                 (Place::Stack(offset), _) => {
-                    let address = self.in_slot(Slot::OUTGOING, offset);
+                    let address = self.in_slot(area, offset);
                     self.emit(Op::Store, Type::Void, &[value, address]);
                 }
             }
@@ -291,16 +314,26 @@ impl Lowering<'_> {
         if let Some(Passing::Register(register)) = named {
             self.check_address_register(register, &registers)?;
         }
-        if self.function[call].op == Op::Call
-            && self.function.properties.contains(Properties::FRAME_POINTER_UNLESS_LEAF)
+        if self.function[call].op.is_call() && self.function.properties.contains(Properties::FRAME_POINTER_UNLESS_LEAF)
         {
             self.function.properties |= Properties::FRAME_POINTER;
         }
         self.function[call].marks -= Marks::VARIADIC | Marks::TAIL;
         let outgoing = &mut self.function.slots[Slot::OUTGOING].size;
-        *outgoing = usage.stack.max(*outgoing);
+        *outgoing = if area == Slot::OUTGOING { usage.stack.max(*outgoing) } else { *outgoing };
         self.finish(call, &kept, registers);
         Ok(())
+    }
+
+    /// What a tail call passes by value may lie among the arguments that it is about to overwrite.
+    fn stage_copies(&mut self, arguments: &mut [Value], passings: &[Passing]) {
+        for (argument, passing) in arguments.iter_mut().zip(passings) {
+            if let Passing::Copy { size, .. } = *passing {
+                let slot = self.function.slots.push(SlotData { size: size.into(), alignment: STACK_ALIGNMENT });
+                let staged = self.function.slot_address(slot);
+                self.copy(staged, std::mem::replace(argument, staged), size.into());
+            }
+        }
     }
 
     fn check_address_register(&self, register: Register, all: &[Passing]) -> Result<(), String> {
@@ -364,8 +397,26 @@ impl Lowering<'_> {
         let unaligned = self.emit(Op::Sub, Type::I64, &[top, size]);
         let address = self.emit(Op::And, Type::I64, &[unaligned, mask]);
         let bottom = self.function.offset(self.block, address, -outgoing);
-        self.emit(Op::SetStackPointer, Type::Void, &[bottom]);
+        if self.function.properties.contains(Properties::PROBES_STACK) {
+            self.descend_with_probes(bottom);
+        } else {
+            self.emit(Op::SetStackPointer, Type::Void, &[bottom]);
+        }
         self.function.alias(instruction, address);
         Ok(())
+    }
+
+    /// Goes down a page at a time, and reads a word at each stop.
+    fn descend_with_probes(&mut self, bottom: Value) {
+        let first = self.emit(Op::StackPointer, Type::I64, &[]);
+        self.emit(Op::LoadVolatile, Type::I64, &[first]);
+        let page = self.function.constant(Type::I64, PAGE as u64);
+        let [distance, below] = [bottom, page].map(|it| self.emit(Op::Sub, Type::I64, &[first, it]));
+        let is_far = self.emit(Op::Ugt, Type::I1, &[distance, page]);
+        let stop = self.emit(Op::Select, Type::I64, &[is_far, below, bottom]);
+        self.emit(Op::SetStackPointer, Type::Void, &[stop]);
+        let done = self.emit(Op::Eq, Type::I1, &[stop, bottom]);
+        self.emit(Op::LoadVolatile, Type::I64, &[bottom]);
+        self.repeats.push(Repeat { first, done });
     }
 }

@@ -57,7 +57,8 @@ pub fn lower(function: &mut Function, block: Block) {
     let edges = function[block].edges.to_vec();
     let has_default =
         !matches!(function[edges[0].target].instructions[..], [only] if function[only].op == Op::Unreachable);
-    let clusters = cluster(&runs, TABLE_SPREAD[usize::from(function.properties.contains(Properties::FOR_SIZE))]);
+    let spread = TABLE_SPREAD[usize::from(function.properties.contains(Properties::FOR_SIZE))];
+    let clusters = cluster(&runs, if function.properties.contains(Properties::NO_JUMP_TABLES) { 0 } else { spread });
     Lowering { function, value, edges, has_default }.tree(block, &clusters);
 }
 

@@ -27,7 +27,8 @@ pub struct CodeBlock {
     pub innermost_loop: Option<Loop>,
 }
 
-/// A declared instruction; or a `move`, a call or a jump, which the target spells out at emission.
+/// A declared instruction; or a `move`, a call or a jump, which the target spells out at emission. An `invoke` is here
+/// only the terminator behind its `call`, with the number of its handler.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub op: Op,

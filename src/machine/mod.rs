@@ -1,7 +1,9 @@
 //! What the stages know of a target, and code on physical registers.
 
 mod code;
+mod probes;
 mod target;
 
 pub use code::*;
+pub use probes::*;
 pub use target::*;

@@ -6,7 +6,7 @@ use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf::RelocationType;
 
 use super::{Base, Instruction, Operand};
-use crate::ir::{Arch, Block, Function, Op, Passing, Register, Slot, SlotData, Type, Value};
+use crate::ir::{Arch, Block, Function, Op, Passing, Properties, Register, Slot, SlotData, Type, Value};
 
 pub trait Target: Sync {
     fn description(&self) -> &'static Description;
@@ -72,9 +72,33 @@ pub struct Description {
     pub machine: object::Architecture,
     /// For data: an absolute address, a 32-bit distance and a 64-bit distance.
     pub data_relocations: [RelocationType; 3],
+    /// For debug information: a 32-bit offset into another section.
+    pub offset_relocation: RelocationType,
+    /// An instruction that makes a call of its own declares that it clobbers this register.
+    pub clobbered_by_calls: Register,
+    /// The atomic updates that need no loop around `atomic.cas`.
+    pub atomic_updates: &'static [Op],
+    /// How far from the thread pointer the guard of the stack protector is. Otherwise it is `__stack_chk_guard`.
+    pub guard_in_thread: Option<i64>,
+    pub signs_return_addresses: bool,
+    /// The instructions that let an indirect call land, and an indirect jump.
+    pub target_marks: [Op; 2],
+    /// The type of the property that tells the linker of protections, and what each of its bits stands for.
+    pub protection_note: (u32, &'static [Properties]),
 }
 
 impl Description {
+    /// Whether the code can do without a register: neither a call nor an instruction needs just that one.
+    pub fn can_reserve(&self, register: Register) -> bool {
+        let passing = self.arguments.into_iter().chain(self.results).fold(0, |all, it| all | Register::set(it));
+        let special = [Some(self.frame_pointer), Some(self.tail_call_register), self.result_address_register];
+        let own = Op::all().map(Op::info).filter(|info| info.arch == Some(self.arch));
+        let needed = own.filter(|info| info.clobbers & self.callee_saved == 0).fold(passing, |all, info| {
+            info.ports.iter().filter_map(|port| port.fixed).fold(all | info.clobbers, |all, it| all | it.bit())
+        });
+        self.allocation_order.contains(&register) && needed & register.bit() == 0 && !special.contains(&Some(register))
+    }
+
     /// The registers that can hold a value of this type for long. Calls keep only eight bytes of a callee-saved one.
     pub fn registers_for(&self, ty: Type) -> u64 {
         Register::class_of(ty) & if ty.bytes() > 8 { !self.callee_saved } else { u64::MAX }
@@ -125,6 +149,8 @@ pub struct Frame {
     pub has_frame_pointer: bool,
     pub is_dynamic: bool,
     pub may_use_red_zone: bool,
+    pub probes: bool,
+    pub signs_return: bool,
     /// Set by the target: how far the prologue moves the stack pointer after it has saved registers.
     pub adjustment: i32,
     /// Set by the target: where the first slot is, from the stack pointer.

@@ -81,7 +81,7 @@ impl Placer<'_, '_> {
                     let arguments = function.operands(value).iter().rev().take(passed);
                     let all = arguments.chain(edges.flat_map(|edge| &function[edge.arguments]));
                     all.filter(|&&it| function[it].op.has(Traits::WAITS)).for_each(|&it| _ = copied.insert(it));
-                    calls += u32::from(op == Op::Call);
+                    calls += u32::from(op.is_call());
                 } else if op.has(Traits::WAITS)
                     && let Some((family, position)) = self.locate(value)
                     && let Some(terms) = Terms::of(self.rewriter, value)

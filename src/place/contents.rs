@@ -93,7 +93,7 @@ fn positions(function: &Function, flow: &Flow) -> FxHashMap<Value, (u32, u32)> {
     for &block in &flow.cfg.order {
         let mut calls = 0;
         for (index, &instruction) in (0..).zip(&function[block].instructions) {
-            calls += u32::from(function[instruction].op == Op::Call);
+            calls += u32::from(function[instruction].op.is_call());
             if function[instruction].op.has(Traits::READS) {
                 positions.insert(instruction, (index, calls));
             }

@@ -15,7 +15,7 @@ impl Regions {
         let (mut blocks, mut next) = (vec![[0; 3]; cfg.block_count()], cfg.block_count() as u32);
         let mut has_calls = SecondaryMap::<Loop, bool>::new();
         for &block in &cfg.order {
-            let calls = function[block].instructions.iter().filter(|&&it| function[it].op == Op::Call).count() as u32;
+            let calls = function[block].instructions.iter().filter(|&&it| function[it].op.is_call()).count() as u32;
             blocks[block.index()] = [block.as_u32(), next, if calls == 0 { 0 } else { next + calls - 1 }];
             next += calls;
             let mut around = loops.around(block).filter(|_| calls > 0);

@@ -20,13 +20,13 @@ pub fn settle(function: &mut Function, Flow { cfg, loops, .. }: &Flow) -> Option
     let cells: FxHashSet<_> = loads.iter().map(|&load| table(function.operands(load)[0])).collect();
     let ends_epoch = |instruction: Value| match function[instruction].op {
         Op::Store => cells.contains(&table(function.operands(instruction)[1])),
-        op => op != Op::Call && op.has(Traits::WRITES),
+        op => !op.is_call() && op != Op::Returned && op.has(Traits::WRITES),
     };
     let leaves_loop = |from: Block, to: Block| loops.innermost(from) != loops.innermost(to);
     let epochs = Versions::divided_by(function, cfg, ends_epoch, leaves_loop);
 
     let mut calls = SecondaryMap::<Value, u32>::new();
-    for call in instructions().filter(|&it| matches!(function[it].op, Op::Call | Op::TailCall)) {
+    for call in instructions().filter(|&it| matches!(function[it].op, Op::Call | Op::Invoke | Op::TailCall)) {
         let target = function.operands(call)[0];
         calls[target] += u32::from(epochs.seen_by(target) == epochs.seen_by(call));
     }

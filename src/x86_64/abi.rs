@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::registers::*;
-use crate::ir::{Arch, Block, Function, Register, Slot, Type, Value};
+use crate::ir::{Arch, Block, Function, Op, Properties, Register, Slot, Type, Value};
 use crate::machine::{ArgumentUsage, Description};
 
 pub static DESCRIPTION: Description = Description {
@@ -33,6 +33,13 @@ pub static DESCRIPTION: Description = Description {
     loop_alignment: 16,
     machine: object::Architecture::X86_64,
     data_relocations: [elf::R_X86_64_64, elf::R_X86_64_PC32, elf::R_X86_64_PC64],
+    offset_relocation: elf::R_X86_64_32,
+    clobbered_by_calls: RSP,
+    atomic_updates: &[Op::AtomicSwap, Op::AtomicAdd],
+    guard_in_thread: Some(0x28),
+    signs_return_addresses: false,
+    target_marks: [Op::X64Endbr; 2],
+    protection_note: (0xc000_0002, &[Properties::MARKS_TARGETS, Properties::SHADOW_STACK]),
 };
 
 /// A `va_list` holds the offsets of the next saved integer and float register, the address of the next argument on the

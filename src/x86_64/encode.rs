@@ -1,5 +1,7 @@
 //! The encoding forms that `rules/x86_64/machine.rules` declares. Each instruction's `encode` names one of them.
 
+mod system;
+
 use object::elf::{self, RelocationType};
 
 use super::registers::{RAX, RSP};

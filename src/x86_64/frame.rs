@@ -2,9 +2,10 @@
 
 use gimli::write::CallFrameInstruction as Unwind;
 
-use super::registers::{RAX, RBP, RSI, RSP};
+use super::X8664;
+use super::registers::{R11, RAX, RBP, RSI, RSP};
 use crate::ir::{Op, Register, Slot, Type};
-use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand};
+use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand, PAGE, Probe};
 
 const WORD: i32 = 8;
 /// The bytes below the stack pointer that signals leave alone.
@@ -34,8 +35,12 @@ pub fn locate_slot(frame: &Frame, slot: Slot, position: i32) -> (Register, i32) 
 }
 
 fn emit(op: Op, result: Operand, operands: &[Operand]) -> Emitted {
+    Emitted::Instruction(instruction(op, result, operands))
+}
+
+fn instruction(op: Op, result: Operand, operands: &[Operand]) -> Instruction {
     let is_sized = op.info().ports.iter().any(|port| port.types.single().is_none());
-    Emitted::Instruction(Instruction::new(op, if is_sized { Type::I64 } else { Type::Void }, result, operands))
+    Instruction::new(op, if is_sized { Type::I64 } else { Type::Void }, result, operands)
 }
 
 fn dwarf(register: Register) -> gimli::Register {
@@ -59,12 +64,31 @@ pub fn prologue(frame: &Frame, out: &mut Vec<Emitted>) {
             out.extend([emit(Op::X64Mov, RBP.into(), &[RSP.into()]), Emitted::Unwind(Unwind::CfaRegister(dwarf(RBP)))]);
         }
     }
-    match frame.adjustment {
+    if frame.probed_pages() > 0 {
+        probe(frame, out);
+    }
+    match frame.adjustment - PAGE * frame.probed_pages() {
         0 => return,
         WORD => out.push(emit(Op::X64Push, Operand::None, &[RAX.into()])),
         size => out.push(emit(Op::X64SubI, RSP.into(), &[RSP.into(), i64::from(size).into()])),
     }
     out.extend(note_depth(frame, head(frame) + frame.adjustment));
+}
+
+/// Less than a page is left then, and the next call touches that.
+fn probe(frame: &Frame, out: &mut Vec<Emitted>) {
+    let top = Operand::Memory(Address::of(Base::Register(RSP)));
+    let subtract =
+        |from: Register, size: i32| instruction(Op::X64SubI, from.into(), &[from.into(), i64::from(size).into()]);
+    let probe = Probe {
+        page: [subtract(RSP, PAGE), instruction(Op::X64StoreI, Operand::None, &[0.into(), top])],
+        start: &[instruction(Op::X64MovI, R11.into(), &[i64::from(frame.probed_pages()).into()])],
+        repeat: [
+            subtract(R11, 1),
+            instruction(Op::X64Jcc, Operand::None, &[Operand::Condition(Op::X64IfNe.info().code)]),
+        ],
+    };
+    frame.probe(&X8664, head(frame), probe, out);
 }
 
 /// Before a return, and not before a tail call, rsi is free.

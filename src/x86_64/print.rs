@@ -14,6 +14,7 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
         (Operand::Immediate(number), _) => format!("${}", signed_hex(ty.signed(number as u128) as i64)),
         (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
         (Operand::Memory(address), "name") => name(address.base),
+        (Operand::Memory(address), "tpoff") => format!("${}@TPOFF", name(address.base)),
         (Operand::Memory(address), "got") => format!("{}@GOTPCREL(%rip)", name(address.base)),
         (Operand::Memory(address), _) => memory(address, name),
         (Operand::None | Operand::Jump { .. }, _) => String::new(),

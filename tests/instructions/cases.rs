@@ -95,6 +95,9 @@ impl Generator {
     pub fn sweep(&mut self, op: Op, ty: Type) -> Vec<Case> {
         let mut cases = Vec::new();
         for (position, register) in (0..4).flat_map(|position| (0..32).map(move |register| (position, register))) {
+            if op.info().tied.is_some() && op.info().clobbers >> register & 1 != 0 {
+                continue;
+            }
             let mut plan = vec![None; position + 1];
             plan[0] = Some(register);
             cases.push(self.with_registers(op, ty, &plan));
@@ -215,12 +218,16 @@ fn takes_address(op: Op, address: &Address) -> bool {
     }
 }
 
-/// Arm leaves open what happens if two results share a register, or a stepped base is also the value stored.
+/// Arm leaves open what happens if two results share a register, or a stepped base is also the value stored. A loop
+/// of exclusive accesses also needs its operands apart from its own registers.
 fn is_predictable(case: &Case) -> bool {
     let op = case.instruction.op;
     let registers = case.registers();
     let count = |register: &Register| registers.iter().filter(|other| *other == register).count();
     match encoding_form(op) {
+        "exclusive" | "compare_exchange" => {
+            count(&registers[0]) == 2 && registers.iter().all(|it| op.info().clobbers & it.bit() == 0)
+        }
         "indexed" => count(&registers[0]) == 2,
         "pair" if op.info().assembly.starts_with("ld") => {
             let values = case.instruction.operands.iter().filter(|it| matches!(it, Operand::Register(_)));

@@ -66,6 +66,10 @@ fn run(case: &Case, before: &State, unspecified: u128) -> Result<Expected, Refus
     let results =
         results.map_err(|stop| if stop == Stop::Trap { Refusal::Traps } else { Refusal::Misses(model.last_access) })?;
 
+    // An access without an addressing mode may be an atomic one, which must be aligned.
+    if case.address.is_none() && model.last_access % 16 != 0 {
+        return Err(Refusal::Misses(model.last_access));
+    }
     let mut expected = Expected { state: model.state, known: [u128::MAX; CELLS], nan: None };
     expected.known[FLAGS] = if op.has(Traits::CLOBBERS_FLAGS) { 0 } else { machine_flags(arch, u128::MAX) };
     Register::members(info.clobbers).for_each(|register| expected.known[usize::from(register.0)] = 0);

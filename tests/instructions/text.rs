@@ -9,7 +9,7 @@ use ocellus::machine::{Address, Base, Bytes, Operand};
 use ocellus::target_for;
 
 use crate::cases::{Case, Generator};
-use crate::declarations::instructions;
+use crate::declarations::{encoding_form, instructions};
 use crate::report;
 use crate::tools::{output_of, tool};
 
@@ -31,10 +31,12 @@ fn x86_64_disassembles_to_what_we_print() {
     report(cases.iter().zip(&bytes).filter_map(|(case, bytes)| {
         let start = end;
         end += bytes.len() as u64;
-        let (ours, theirs) = (case.text(), dumped.get(&start).copied().unwrap_or_default());
+        // The disassembler gives the prefix a line of its own.
+        let ours = case.text().replace("lock ", "lock; ");
+        let theirs: Vec<_> = (start..end).filter_map(|at| Some(canonical(dumped.get(&at)?, at))).collect();
         let agrees =
-            canonical(&ours, 0) == canonical(theirs, start) && (start + 1..end).all(|it| !dumped.contains_key(&it));
-        (!agrees).then(|| (case.instruction.op, format!("{bytes:02x?} is `{}`, not `{ours}`", theirs.trim())))
+            dumped.contains_key(&start) && ours.split("; ").map(|it| canonical(it, 0)).eq(theirs.iter().cloned());
+        (!agrees).then(|| (case.instruction.op, format!("{bytes:02x?} is {theirs:?}, not `{ours}`")))
     }));
 }
 
@@ -68,7 +70,9 @@ fn aarch64_assembles_from_what_we_print() {
 /// The disassembler sees only zeros there.
 #[test]
 fn x86_64_relocations_count_from_the_end_of_the_instruction() {
-    report(cases(Arch::X8664).iter().filter_map(|case| {
+    // The first holds no distance, and the second is two instructions. The tests of linking run both.
+    let is_distance = |case: &&Case| !["local_exec", "descriptor"].contains(&encoding_form(case.instruction.op));
+    report(cases(Arch::X8664).iter().filter(is_distance).filter_map(|case| {
         let Bytes { bytes, relocations } = case.encoded();
         let wanted = case.instruction.operands.iter().find_map(|operand| match operand {
             Operand::Memory(Address { base: Base::Symbol(_), offset, .. }) => Some(i64::from(*offset)),
@@ -122,7 +126,7 @@ fn canonical(text: &str, start: u64) -> String {
         word if word.ends_with("(%rip)") => format!("{}(%rip)", if word.starts_with('*') { "*" } else { "" }),
         // Until it is relocated, a call or a jump goes to its own end.
         "place" => "5".to_owned(),
-        word => word.to_owned(),
+        word => word.trim_start_matches(".+").replace("place@TPOFF", "0").replace("place@TLSCALL", ""),
     };
     format!("{mnemonic} {}", words.map(operand).collect::<Vec<_>>().join(", "))
 }

@@ -30,9 +30,6 @@ fn types() {
 #[test]
 fn instructions() {
     assert_refused(&[
-        ("define void @f() {\n  »invoke void @f() to label %a unwind label %a\na:\n  ret void\n}", "`invoke`"),
-        ("define void @f(ptr %p) {\n  %x = »atomicrmw add ptr %p, i32 1 seq_cst\n  ret void\n}", "`atomicrmw`"),
-        ("define void @f() {\n  »musttail call void @f()\n  ret void\n}", "`musttail`"),
         ("define void @f() {\n  call void asm sideeffect »\"nop\", \"\"()\n  ret void\n}", "inline assembly"),
         ("define void @f() {\n  call void @f() [ »\"deopt\"() ]\n  ret void\n}", "`deopt`"),
         ("declare void @llvm.novel()\ndefine void @f() {\n  call void »@llvm.novel()\n  ret void\n}", "llvm.novel"),
@@ -45,7 +42,7 @@ fn attributes() {
         ("define void @f() »novel {\n  ret void\n}", "`novel`"),
         ("define void @f(i32 »inreg %x) {\n  ret void\n}", "`inreg`"),
         ("define »ghccc void @f() {\n  ret void\n}", "`ghccc`"),
-        ("define void @f() #0 {\n  ret void\n}\nattributes #0 = { nounwind »sspstrong }", "`sspstrong`"),
+        ("define void @f() #0 {\n  ret void\n}\nattributes #0 = { nounwind »safestack }", "`safestack`"),
         ("define void @f() #0 {\n  ret void\n}\nattributes #0 = { »\"novel\"=\"1\" }", "`novel"),
         ("define void @f() #0 {\n  ret void\n}\nattributes #0 = { \"target-features\"=»\"+cmov,-sse2\" }", "`-sse2`"),
     ]);
@@ -54,12 +51,11 @@ fn attributes() {
 #[test]
 fn modules() {
     assert_refused(&[
-        ("@x = »thread_local global i32 0", "`thread_local`"),
-        ("»module asm \"nop\"", "module-level assembly"),
+        ("module asm »\"nop\"", "module-level assembly"),
         ("target triple = »\"riscv64-unknown-linux-gnu\"", "`riscv64-unknown-linux-gnu`"),
         ("target triple = »\"x86_64-pc-windows-msvc\"", "`x86_64-pc-windows-msvc`"),
         ("target datalayout = »\"E-p:32:32\"", "data layout"),
-        ("!llvm.module.flags = !{!0}\n!0 =» !{i32 8, !\"cf-protection-branch\", i32 1}", "`cf-protection-branch"),
+        ("!llvm.module.flags = !{!0}\n!0 =» !{i32 8, !\"kcfi\", i32 1}", "`kcfi"),
     ]);
 }
 

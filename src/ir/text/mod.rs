@@ -8,7 +8,7 @@ pub use print::{Quoted, SymbolName, print};
 pub use read::{Parsed, parse};
 pub use syntax::{syntax_error, unescape};
 
-use super::{Linkage, Visibility};
+use super::{Linkage, ThreadLocal, Visibility};
 
 const LINKAGES: [(&str, Linkage); 4] = [
     ("weak", Linkage::Weak),
@@ -17,6 +17,11 @@ const LINKAGES: [(&str, Linkage); 4] = [
     ("private", Linkage::Private),
 ];
 const VISIBILITIES: [(&str, Visibility); 2] = [("hidden", Visibility::Hidden), ("protected", Visibility::Protected)];
+const THREAD_LOCALS: [(&str, ThreadLocal); 3] = [
+    ("tls.dynamic", ThreadLocal::Dynamic),
+    ("tls.initial_exec", ThreadLocal::InitialExec),
+    ("tls.local_exec", ThreadLocal::LocalExec),
+];
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]

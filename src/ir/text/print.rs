@@ -5,13 +5,16 @@ use std::fmt::{self, Display, Write};
 use bitflags::Flags;
 use cranelift_entity::SecondaryMap;
 
-use super::{LINKAGES, VISIBILITIES};
-use crate::ir::{Block, Edge, Function, Module, Op, Passing, Slot, Symbol, SymbolData, Type, Value};
+use super::{LINKAGES, THREAD_LOCALS, VISIBILITIES};
+use crate::ir::{Block, Edge, Function, Module, Op, Passing, Register, Slot, Symbol, SymbolData, Type, Value};
 
 /// `after` names the last stage that has run.
 pub fn print(module: &Module, functions: &[Function], after: &str) -> String {
     fmt::from_fn(|out| {
         writeln!(out, "target {}\nafter {after}", module.arch.name())?;
+        if !module.protections.is_empty() {
+            writeln!(out, "protections{}", words(module.protections))?;
+        }
         print_globals(out, module, functions)?;
         functions.iter().try_for_each(|function| Printer::new(module, function).function(out))
     })
@@ -88,7 +91,12 @@ fn print_globals(out: &mut fmt::Formatter, module: &Module, functions: &[Functio
     }
     for hook in &module.hooks {
         let kind = if hook.at_exit { "destructor" } else { "constructor" };
-        writeln!(out, "{kind} @{} priority({})", name(hook.function), hook.priority)?;
+        let comdat = hook.comdat.map(|comdat| format!(" with(@{})", name(comdat))).unwrap_or_default();
+        writeln!(out, "{kind} @{} priority({}){comdat}", name(hook.function), hook.priority)?;
+    }
+    for version in &module.versions {
+        let verb = if version.replaces { "rename" } else { "name" };
+        writeln!(out, "version @{} {verb}({})", name(version.symbol), Quoted(&version.name))?;
     }
     Ok(())
 }
@@ -99,13 +107,17 @@ fn heading(module: &Module, symbol: Symbol) -> impl Display {
         write!(out, "@{}", SymbolName(module, symbol))?;
         let linkage = LINKAGES.iter().find(|entry| entry.1 == data.linkage).map(|entry| entry.0);
         let visibility = VISIBILITIES.iter().find(|entry| entry.1 == data.visibility).map(|entry| entry.0);
-        [linkage, visibility, data.near.then_some("near")]
-            .iter()
+        let model = THREAD_LOCALS.iter().find(|entry| Some(entry.1) == data.thread_local).map(|entry| entry.0);
+        let flags = [(data.near, "near"), (data.retained, "retained"), (data.ifunc, "ifunc")];
+        [linkage, visibility, model]
+            .into_iter()
+            .chain(flags.map(|(holds, word)| holds.then_some(word)))
             .flatten()
             .try_for_each(|word| write!(out, " {word}"))?;
         if data.alignment != 0 {
             write!(out, " align({})", data.alignment)?;
         }
+        data.comdat.iter().try_for_each(|&comdat| write!(out, " comdat(@{})", SymbolName(module, comdat)))?;
         data.section.iter().try_for_each(|section| write!(out, " section({})", Quoted(section)))
     })
 }
@@ -143,9 +155,28 @@ impl<'module> Printer<'module> {
         format!("b{}", self.blocks[*block])
     }
 
+    fn attributes(&self) -> String {
+        let (function, module) = (self.function, self.module);
+        let name = |symbol| format!("@{}", SymbolName(module, symbol));
+        let mut lists = vec![
+            ("reserved", commas(Register::members(function.reserved).map(|it| module.arch.register_name(it)))),
+            ("guarded", commas(function.guarded.iter().map(|slot| slot.as_u32()))),
+        ];
+        if let Some(exceptions) = &function.exceptions {
+            lists.extend([
+                ("personality", name(exceptions.personality)),
+                ("types", commas(exceptions.types.iter().map(|symbol| symbol.map_or("any".to_owned(), name)))),
+                ("filters", commas(&exceptions.filters)),
+            ]);
+            lists.extend(exceptions.handlers.iter().map(|clauses| ("handler", commas(clauses))));
+        }
+        lists.iter().filter(|list| !list.1.is_empty()).map(|(word, list)| format!(" {word}({list})")).collect()
+    }
+
     fn function(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let function = self.function;
-        writeln!(out, "\nfunction {}{} {{", heading(self.module, function.symbol), words(function.properties))?;
+        write!(out, "\nfunction {}{}", heading(self.module, function.symbol), words(function.properties))?;
+        writeln!(out, "{} {{", self.attributes())?;
         for (slot, data) in function.slots.iter().filter(|(slot, data)| *slot > Slot::OUTGOING || data.size > 0) {
             writeln!(out, "    {slot} = size({}) align({})", data.size, data.alignment)?;
         }

@@ -6,7 +6,7 @@ use logos::Logos;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Attribute, Definition, Instruction, Item, Operand, Statement, Token, Word};
-use super::{LINKAGES, VISIBILITIES, grammar, syntax_error, unescape};
+use super::{LINKAGES, THREAD_LOCALS, VISIBILITIES, grammar, syntax_error, unescape};
 use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::*;
 
@@ -38,13 +38,14 @@ pub fn parse(text: &str, arch: Arch) -> Result<Parsed<'_>> {
             Item::Function(name, attributes, body) => {
                 let (symbol, rest) = heading(module, name, attributes)?;
                 let mut function = Function::new(symbol, body.len());
-                function.properties = flags(rest.iter().map(|attribute| &attribute.name))?;
+                rest.iter().try_for_each(|attribute| function_attribute(module, &mut function, attribute))?;
                 let (values, blocks) = Default::default();
                 let mut reader = BodyReader { module, function, values, blocks };
                 reader.read(body)?;
                 parsed.functions.push((name.0, reader.function));
             }
             Item::Line((_, "after"), None, words) if words.len() == 1 => parsed.after = Some(words[0].name),
+            Item::Line((_, "protections"), None, words) => module.protections = flags(words.iter().map(|it| &it.name))?,
             Item::Line((_, "target"), None, words) if words.len() == 1 => {
                 module.arch = known(Arch::named(words[0].name.1), &words[0].name, "a supported target")?;
             }
@@ -95,11 +96,17 @@ fn heading<'a>(
     attributes: &'a [Attribute<'a>],
 ) -> Result<(Symbol, Vec<&'a Attribute<'a>>)> {
     let symbol = module.intern(&unescape(name.1));
-    let data = &mut module[symbol];
     let mut rest = Vec::new();
     for attribute in attributes {
+        let data = &mut module[symbol];
         match (attribute.name.1, attribute.arguments.as_slice()) {
             ("near", []) => data.near = true,
+            ("retained", []) => data.retained = true,
+            ("ifunc", []) => data.ifunc = true,
+            ("comdat", [Token::Symbol(name)]) => module[symbol].comdat = Some(module.intern(&unescape(name))),
+            (word, []) if let Some(entry) = THREAD_LOCALS.iter().find(|entry| entry.0 == word) => {
+                data.thread_local = Some(entry.1)
+            }
             ("align", &[Token::Number(number)]) => data.alignment = alignment(number, attribute)?,
             ("section", [Token::Text(name)]) => data.section = Some(unescape(name).into()),
             (word, []) if let Some(entry) = LINKAGES.iter().find(|entry| entry.0 == word) => data.linkage = entry.1,
@@ -112,11 +119,40 @@ fn heading<'a>(
     Ok((symbol, rest))
 }
 
+fn function_attribute(module: &mut Module, function: &mut Function, attribute: &Attribute) -> Result<()> {
+    if attribute.arguments.is_empty() {
+        function.properties |= flags([&attribute.name].into_iter())?;
+    }
+    for (index, &argument) in attribute.arguments.iter().enumerate() {
+        let (arch, mut intern) = (module.arch, |name| module.intern(&unescape(name)));
+        match (attribute.name.1, argument, &mut function.exceptions) {
+            ("reserved", Token::Word(name), _) if let Some(register) = arch.register_named(name) => {
+                function.reserved |= register.bit()
+            }
+            ("guarded", Token::Number(slot), _) => {
+                function.guarded.push(Slot::new(ranged::<u16>(slot, attribute)?.into()))
+            }
+            ("personality", Token::Symbol(name), None) => {
+                function.exceptions = Some(Exceptions::new(intern(name)).into())
+            }
+            ("types", Token::Symbol(name), Some(exceptions)) => exceptions.types.push(Some(intern(name))),
+            ("types", Token::Word("any"), Some(exceptions)) => exceptions.types.push(None),
+            ("filters", Token::Number(number), Some(exceptions)) => exceptions.filters.push(ranged(number, attribute)?),
+            ("handler", Token::Number(clause), Some(exceptions)) => match exceptions.handlers.last_mut() {
+                Some(clauses) if index > 0 => clauses.push(ranged(clause, attribute)?),
+                _ => exceptions.handlers.push(vec![ranged(clause, attribute)?]),
+            },
+            _ => return misplaced(attribute),
+        }
+    }
+    Ok(())
+}
+
 fn global(module: &mut Module, kind: &Word, name: &Word, attributes: &[Attribute]) -> Result<()> {
     use Token::Number;
     let (symbol, rest) = heading(module, name, attributes)?;
     let mut data = Data { symbol, constant: false, size: 0, bytes: Vec::new(), references: Vec::new() };
-    let mut hook = Hook { at_exit: kind.1 == "destructor", priority: u16::MAX, function: symbol };
+    let mut hook = Hook { at_exit: kind.1 == "destructor", priority: u16::MAX, function: symbol, comdat: None };
     for attribute in rest {
         let mut intern = |name| module.intern(&unescape(name));
         match (kind.1, attribute.name.1, attribute.arguments.as_slice()) {
@@ -151,6 +187,10 @@ fn global(module: &mut Module, kind: &Word, name: &Word, attributes: &[Attribute
                 };
                 module.aliases.push(alias);
             }
+            ("version", verb @ ("name" | "rename"), [Token::Text(name)]) if !unescape(name).contains(&0) => {
+                module.versions.push(Version { symbol, name: unescape(name).into(), replaces: verb == "rename" })
+            }
+            ("constructor" | "destructor", "with", [Token::Symbol(comdat)]) => hook.comdat = Some(intern(comdat)),
             ("constructor" | "destructor", "priority", &[Number(priority)]) => {
                 hook.priority = ranged(priority, attribute)?
             }
@@ -164,7 +204,7 @@ fn global(module: &mut Module, kind: &Word, name: &Word, attributes: &[Attribute
         }
         "data" => module.data.push(data),
         "constructor" | "destructor" => module.hooks.push(hook),
-        "declare" | "alias" => {}
+        "declare" | "alias" | "version" => {}
         _ => fail!(span(kind), "this line is not an item of a module"),
     }
     Ok(())

@@ -84,7 +84,7 @@ impl Target {
 
     pub fn link(self, scratch: &Scratch, objects: &[PathBuf]) -> PathBuf {
         let program = scratch.path("program");
-        output_of(self.gcc().args(objects).args(["-lm", "-pthread", "-o"]).arg(&program));
+        output_of(self.gcc().args(objects).args(["-lm", "-latomic", "-pthread", "-o"]).arg(&program));
         program
     }
 
