@@ -35,6 +35,7 @@ pub static DESCRIPTION: Description = Description {
     loop_alignment: 4,
     machine: object::Architecture::Aarch64,
     data_relocations: [elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],
+    code_directive: (".inst", 4),
     offset_relocation: elf::R_AARCH64_ABS32,
     clobbered_by_calls: X30,
     atomic_updates: &[Op::AtomicSwap, Op::AtomicAdd, Op::AtomicAnd, Op::AtomicOr, Op::AtomicXor],

@@ -196,7 +196,9 @@ impl Verifier<'_> {
                 Passing::Run { count, .. } => values[index..]
                     .get(..usize::from(*count))
                     .is_some_and(|run| !run.is_empty() && run.iter().all(|&it| self.function[it].ty == ty)),
-                Passing::Register(register) => register.is_float() == ty.is_float(),
+                Passing::Register(register) => {
+                    register.is_float() == ty.is_float() && !passings[..index].contains(passing)
+                }
                 Passing::Half => {
                     ty == Type::I64 && values.get(index + 1).is_some_and(|&high| self.function[high].ty == ty)
                 }

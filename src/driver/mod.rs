@@ -43,6 +43,8 @@ pub enum Emit {
     Obj,
     /// A listing of the object's code
     Asm,
+    /// The object, as text for an assembler
+    Assembler,
     /// The native IR
     Ir,
 }
@@ -178,7 +180,7 @@ pub fn compile_with(
         (_, Some(_)) => return Err(whole_module(&"only the IR can be written before the last stage")),
     };
 
-    let (results, mut statistics) = compile_functions(&input, options, last, emit == Emit::Asm, rules, observer)
+    let (results, mut statistics) = compile_functions(&input, options, last, emit != Emit::Obj, rules, observer)
         .map_err(|fault| whole_module(&fault))?;
     let (mut functions, mut assembled) = (Vec::new(), Vec::new());
     for result in results {
@@ -195,6 +197,7 @@ pub fn compile_with(
         let linked = elf::link(module, &assembled, target, options.separation).map_err(|fault| whole_module(&fault))?;
         match emit {
             Emit::Asm => listing::print(module, &assembled, &linked, target).into_bytes(),
+            Emit::Assembler => linked.assembler_text(&assembled).map_err(|fault| whole_module(&fault))?.into_bytes(),
             _ => linked.object.write().map_err(|fault| whole_module(&fault))?,
         }
     };

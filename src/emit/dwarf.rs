@@ -19,7 +19,6 @@ const ENCODING: Encoding = Encoding { address_size: 8, format: Format::Dwarf32, 
 struct UnitWriter<'a> {
     sources: &'a Sources,
     unit: Unit,
-    strings: &'a mut gimli::write::StringTable,
     files: FxHashMap<File, FileId>,
     /// The entries that the inlined calls of each routine refer to.
     abstracts: FxHashMap<Routine, UnitEntryId>,
@@ -33,7 +32,7 @@ pub fn sections(module: &Module, functions: &[Assembled]) -> gimli::write::Resul
     });
     let members = Groups::new(sources.units.len(), described);
     for (index, data) in sources.units.values().enumerate().filter(|&(index, _)| !members[index].is_empty()) {
-        let mut writer = UnitWriter::new(sources, data, &mut dwarf.strings);
+        let mut writer = UnitWriter::new(sources, data);
         let mut ranges = Vec::new();
         for &symbol in &members[index] {
             let function = &functions[symbol];
@@ -44,8 +43,7 @@ pub fn sections(module: &Module, functions: &[Assembled]) -> gimli::write::Resul
             ranges.push(0..length);
         }
         writer.cover(writer.unit.root(), members[index].iter().copied().zip(ranges));
-        let unit = writer.unit;
-        dwarf.units.add(unit);
+        dwarf.units.add(writer.unit);
     }
     let mut sections = Sections::new(Relocatable::default());
     dwarf.write(&mut sections)?;
@@ -58,11 +56,11 @@ fn path(name: &[u8]) -> LineString {
 }
 
 impl<'a> UnitWriter<'a> {
-    fn new(sources: &'a Sources, data: &UnitData, strings: &'a mut gimli::write::StringTable) -> Self {
+    fn new(sources: &'a Sources, data: &UnitData) -> Self {
         let FileData { directory, name } = &sources.files[data.file];
         let program = LineProgram::new(ENCODING, LineEncoding::default(), path(directory), None, path(name), None);
         let (files, abstracts) = Default::default();
-        let mut writer = UnitWriter { sources, unit: Unit::new(ENCODING, program), strings, files, abstracts };
+        let mut writer = UnitWriter { sources, unit: Unit::new(ENCODING, program), files, abstracts };
         let root = writer.unit.root();
         writer.set_string(root, DW_AT_producer, &data.producer);
         writer.set_string(root, DW_AT_name, name);
@@ -78,8 +76,7 @@ impl<'a> UnitWriter<'a> {
 
     fn set_string(&mut self, entry: UnitEntryId, name: DwAt, text: &[u8]) {
         if !text.is_empty() {
-            let text = self.strings.add(text);
-            self.set(entry, name, AttributeValue::StringRef(text));
+            self.set(entry, name, AttributeValue::String(text.to_vec()));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Prints each function's instructions with their offsets and bytes, in the words of their declarations.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::Assembled;
 use super::elf::Linked;
@@ -11,38 +12,44 @@ use crate::machine::{Base, Instruction, Operand, Target, operand_index};
 pub fn print(module: &Module, functions: &[Assembled], linked: &Linked, target: &dyn Target) -> String {
     let write = |out: &mut fmt::Formatter| {
         for (index, function) in functions.iter().enumerate() {
-            let place = linked.places[function.symbol].expect("every function has been added");
-            let bytes = &linked.object.section(place.section).data()[place.offset as usize..];
-            let name = |base| match base {
-                Base::Symbol(symbol) => SymbolName(module, symbol).to_string(),
-                Base::Table(table) => format!(".Ltable{table}"),
-                Base::Label(label) => format!("{:#x}", place.offset + u64::from(function.labels[label as usize].1)),
-                Base::Literal(literal) => {
-                    format!(".L{}.{:x}", function.literals[literal as usize].0, function.literals[literal as usize].1)
-                }
-                other => unreachable!("{other:?} has no name"),
-            };
+            let place = linked.start_of(function);
             writeln!(out, "{}{}:", if index == 0 { "" } else { "\n" }, SymbolName(module, function.symbol))?;
-            let mut listed = 0;
-            for &(start, end, instruction) in function.instructions.iter().filter(|(start, end, _)| start < end) {
-                if start > listed {
-                    writeln!(out, "{:6x}:  ({} bytes of padding)", place.offset + u64::from(listed), start - listed)?;
+            let mut listed = place.offset as usize;
+            for (range, text) in lines(module, function, place.offset, target) {
+                if range.start > listed {
+                    writeln!(out, "{listed:6x}:  ({} bytes of padding)", range.start - listed)?;
                 }
-                let offset = place.offset + u64::from(start);
-                let encoded: Vec<_> =
-                    bytes[start as usize..end as usize].iter().map(|byte| format!("{byte:02x}")).collect();
-                writeln!(
-                    out,
-                    "{offset:6x}:  {:<32}  {}",
-                    encoded.join(" "),
-                    text(&instruction, offset, target, &name)
-                )?;
-                listed = end;
+                let bytes = &linked.object.section(place.section).data()[range.clone()];
+                let encoded: Vec<_> = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+                writeln!(out, "{:6x}:  {:<32}  {text}", range.start, encoded.join(" "))?;
+                listed = range.end;
             }
         }
         Ok(())
     };
     fmt::from_fn(write).to_string()
+}
+
+/// The text of each instruction of a function that starts at `origin`, with its bytes' place in the section.
+pub(super) fn lines(
+    module: &Module,
+    function: &Assembled,
+    origin: u64,
+    target: &dyn Target,
+) -> impl Iterator<Item = (Range<usize>, String)> {
+    let name = move |base| match base {
+        Base::Symbol(symbol) => SymbolName(module, symbol).to_string(),
+        Base::Table(table) => format!(".Ltable{table}"),
+        Base::Label(label) => format!("{:#x}", origin + u64::from(function.labels[label as usize].1)),
+        Base::Literal(literal) => {
+            format!(".L{}.{:x}", function.literals[literal as usize].0, function.literals[literal as usize].1)
+        }
+        other => unreachable!("{other:?} has no name"),
+    };
+    function.instructions.iter().filter(|(start, end, _)| start < end).map(move |(start, end, instruction)| {
+        let [start, end] = [start, end].map(|&offset| origin + u64::from(offset));
+        (start as usize..end as usize, text(instruction, start, target, &name))
+    })
 }
 
 /// Fills in the instruction's `asm` template. Semicolons part the machine instructions, if there are several.

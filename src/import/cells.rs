@@ -49,6 +49,13 @@ impl Unit<'_> {
         let register = match self.metadata_items(node.trim()).collect::<Vec<_>>()[..] {
             [""] => None,
             [item] if let Some(register) = self.module.arch.register_named(item.trim_matches(['!', '"'])) => {
+                if register.is_float() {
+                    fail!(
+                        mark.span(),
+                        "`{}` cannot hold the address of a cell",
+                        self.module.arch.register_name(register)
+                    );
+                }
                 Some(register)
             }
             ref items => {

@@ -46,6 +46,13 @@ impl<'a> Translator<'a> {
             self.block = block;
             self.statements(statements(block), &outline.names, sole_indirect)?;
         }
+        if order.len() < self.function.blocks.len() {
+            let cfg = self.cfg.as_ref().expect("made above");
+            let dead: Vec<_> =
+                self.function.blocks.keys().filter(|&it| !cfg.is_reachable(it)).flat_map(statements).collect();
+            let tree = self.tree;
+            self.check_unreachable(dead.iter().map(|&index| (&tree.statements[index], outline.names[index])))?;
+        }
         let mut edge_from = vec![None; self.function.blocks.len()];
         for &block in &order {
             if self.function.exceptions.is_some() {
@@ -215,7 +222,7 @@ impl<'a> Translator<'a> {
             let (shape, values) = match instruction.opcode {
                 _ if index == last => {
                     self.terminator(instruction, *name, sole_indirect)?;
-                    self.locate(first);
+                    self.locate(index, first);
                     break;
                 }
                 Opcode::Phi if at_start && self.block != Block::ENTRY => {
@@ -228,7 +235,7 @@ impl<'a> Translator<'a> {
                 _ => self.instruction(instruction)?,
             };
             at_start &= instruction.opcode == Opcode::Phi;
-            self.locate(first);
+            self.locate(index, first);
             if instruction.flags.contains(Flags::MUST_TAIL) {
                 return self.check_tail_call(&self.tree.statements[index + 1], *name);
             }
@@ -273,7 +280,8 @@ impl<'a> Translator<'a> {
             Opcode::Resume => return self.resume(operands[0]),
             Opcode::IndirectBr if sole_indirect => (Op::JumpTo, Some(self.scalar_of(operands[0], Ty::Pointer)?)),
             _ if edges == 0 => (Op::Unreachable, None),
-            _ if edges == 1 => (Op::Jump, None),
+            _ if edges == 1 && operands.len() == 1 => (Op::Jump, None),
+            _ if edges == 1 => self.check_unused(operands[0]).map(|()| (Op::Jump, None))?,
             Opcode::Br => (Op::Branch, Some(self.scalar_of(operands[0], Ty::Integer(1))?)),
             _ => return self.switch(opcode, operands[0]),
         };
@@ -302,6 +310,14 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// A phi's entry has no edge if its block is unreachable, or invokes what never unwinds.
+    fn check_absent_edge(&self, source: Block, entry: &[Operand]) -> Result<()> {
+        if self.function.exceptions.is_none() && self.cfg.as_ref().is_some_and(|cfg| cfg.is_reachable(source)) {
+            fail!(entry[1].at.span(), "`{}` does not lead to this block", self.tree.slice(entry[1].at));
+        }
+        self.check_unused(entry[0])
+    }
+
     /// Fills in the arguments of the edges into a block. `edge_from` is scratch space.
     fn pass_phis(
         &mut self,
@@ -324,8 +340,11 @@ impl<'a> Translator<'a> {
             entries.clear();
             entries.resize(edges.len(), None);
             for entry in self.tree.operands_of(&phi.instruction).chunks_exact(2) {
-                // Entries for unreachable blocks have no edge.
-                let Some(index) = edge_from[self.block_named(entry[1].at)?.index()] else { continue };
+                let source = self.block_named(entry[1].at)?;
+                let Some(index) = edge_from[source.index()] else {
+                    self.check_absent_edge(source, entry)?;
+                    continue;
+                };
                 if entries[index]
                     .replace(entry[0])
                     .is_some_and(|other| self.tree.slice(other.at) != self.tree.slice(entry[0].at))

@@ -43,6 +43,7 @@ pub fn find_symbol(
 impl DataBuilder<'_, '_> {
     pub fn define_all(&mut self) -> Result<()> {
         let mut aliases = FxHashMap::default();
+        self.check_total_size()?;
         for global in self.tree.globals.iter().filter(|global| global.is_definition()) {
             match global.kind {
                 GlobalKind::Variable { constant, initialiser: Some(initialiser) } => {
@@ -80,6 +81,21 @@ impl DataBuilder<'_, '_> {
         Ok(())
     }
 
+    /// Before any of it is made.
+    fn check_total_size(&self) -> Result<()> {
+        let mut total = 0;
+        for global in self.tree.globals.iter().filter(|global| global.is_definition()) {
+            total += u64::from(global.attributes.alignment);
+            if let GlobalKind::Variable { .. } = global.kind {
+                total += global.name.locate(self.tree.types.size(global.ty))?;
+            }
+            if total >= MAX_DATA_SIZE {
+                fail!(global.name.span(), "variables of 2 GiB or more in all are not supported");
+            }
+        }
+        Ok(())
+    }
+
     fn symbol(&self, name: Slice) -> Result<Symbol> {
         find_symbol(self.tree, self.module, self.callees, name)
     }
@@ -95,9 +111,6 @@ impl DataBuilder<'_, '_> {
             _ => {}
         }
         let size = global.name.locate(self.tree.types.size(global.ty))?;
-        if size >= MAX_DATA_SIZE {
-            fail!(global.name.span(), "a variable of 2 GiB or more is not supported");
-        }
         let mut data =
             Data { symbol: self.symbol(global.name)?, constant, size, bytes: Vec::new(), references: Vec::new() };
         self.write(&mut data, 0, initialiser, 0)?;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::function::Translator;
 use super::module::Unit;
+use super::syntax::Slice;
 use crate::ir::Value;
 use crate::ir::debug::*;
 use crate::ir::text::unescape;
@@ -24,6 +25,8 @@ pub struct Index<'text> {
 /// The positions of the function that is being translated.
 pub struct Locator<'a> {
     unit: &'a Unit<'a>,
+    /// Where the function's text ends.
+    end: usize,
     pub origins: Origins,
     positions: FxHashMap<&'a str, Option<Position>>,
     scopes: FxHashMap<&'a str, Option<(Routine, File)>>,
@@ -57,7 +60,8 @@ fn string(value: &str) -> Vec<u8> {
 
 /// The name of the node that `!dbg` attaches in some text.
 fn attached(text: &str) -> Option<&str> {
-    let node = text.split_once("!dbg")?.1.trim_ascii_start();
+    let start = memchr::memchr_iter(b'!', text.as_bytes()).find(|&at| text[at..].starts_with("!dbg"))?;
+    let node = text[start + "!dbg".len()..].trim_ascii_start();
     Some(&node[..1 + node.strip_prefix('!')?.bytes().take_while(u8::is_ascii_digit).count()])
 }
 
@@ -99,19 +103,18 @@ impl<'text> Unit<'text> {
 }
 
 impl<'a> Locator<'a> {
-    /// `heading` is the text of a function up to its body.
-    pub fn new(unit: &'a Unit<'a>, heading: &str) -> Option<Box<Locator<'a>>> {
+    pub fn new(unit: &'a Unit<'a>, name: Slice, body: Slice) -> Option<Box<Locator<'a>>> {
         if unit.debug.routines.is_empty() {
             return None;
         }
-        let name = attached(&heading[heading.rfind("!dbg")?..])?;
+        let name = attached(&unit.tree.text[name.end as usize..body.start as usize])?;
         let routine = *unit.debug.routines.get(name)?;
         let RoutineData { file, line, .. } = unit.module.sources.routines[routine];
         let line = fields(unit.metadata_node(name), ["scopeLine"])[0].parse().unwrap_or(line);
         let positions = [PositionData { file, line, column: 0, within: None }].into_iter().collect();
         let origins = Origins { routine, positions, inlined: PrimaryMap::new(), of_values: SecondaryMap::new() };
         let (positions, scopes, inlined) = Default::default();
-        Some(Box::new(Locator { unit, origins, positions, scopes, inlined }))
+        Some(Box::new(Locator { unit, end: body.end as usize, origins, positions, scopes, inlined }))
     }
 
     fn position(&mut self, name: &'a str, depth: usize) -> Option<Position> {
@@ -150,15 +153,13 @@ impl<'a> Locator<'a> {
 }
 
 impl Translator<'_> {
-    /// Gives the position of the current statement to the values from `first` on.
+    /// Gives the position of a statement to the values from `first` on.
     #[inline]
-    pub fn locate(&mut self, first: usize) {
+    pub fn locate(&mut self, statement: usize, first: usize) {
         let Some(locator) = &mut self.locator else { return };
-        let rest = &self.tree.text[self.at.end as usize..];
-        // What follows an instruction is its attachments, each behind a comma.
-        let is_attachment = |item: &&str| item.trim_ascii_start().starts_with('!');
-        let line = rest[..rest.floor_char_boundary(1000)].split(['\n', '\r', ';']).next().unwrap_or_default();
-        let name = line.split(',').skip(1).take_while(is_attachment).find_map(attached);
+        let statements = &self.tree.statements;
+        let end = statements.get(statement + 1).map_or(locator.end, |next| next.at.start as usize);
+        let name = attached(&self.tree.text[statements[statement].at.start as usize..end]);
         let position = name.and_then(|name| locator.position(name, 0));
         if let Some(position) = position.filter(|&it| locator.origins.positions[it].line != 0) {
             (first..self.function.nodes.len())

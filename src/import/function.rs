@@ -60,6 +60,8 @@ pub enum Local {
     #[default]
     Undefined,
     Block(Block),
+    /// A value of a block that is never translated.
+    Unreachable,
     Value(Shape, Block, Values),
 }
 
@@ -111,7 +113,7 @@ impl<'a> Translator<'a> {
             switch_cases,
             cells: FxHashMap::default(),
             repeats: Vec::new(),
-            locator: Locator::new(unit, &text[global.name.end as usize..body.start as usize]),
+            locator: Locator::new(unit, global.name, body),
             numbered,
             named,
             depth,
@@ -170,7 +172,7 @@ impl<'a> Translator<'a> {
     }
 
     #[inline]
-    fn local(&self, name: Slice) -> &Local {
+    pub fn local(&self, name: Slice) -> &Local {
         match self.name(name) {
             Name::Number(number) if number < self.numbered.len() => &self.numbered[number],
             name => self.named.get(&self.key(name)).unwrap_or(&Local::Undefined),
@@ -191,15 +193,20 @@ impl<'a> Translator<'a> {
         let Local::Value(shape, block, values) = self.local(operand.at) else {
             fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());
         };
-        if *shape != Shape::Exactly(operand.ty)
-            && *shape != self.shape_like(operand.ty, self.types().lanes(operand.ty).1)
-        {
-            fail!(operand.at.span(), "`{}` does not have the type that this use gives it", name());
-        }
+        self.check_shape(*shape, operand)?;
         if *block != self.block && !self.cfg.as_ref().is_some_and(|cfg| cfg.dominates(*block, self.block)) {
             fail!(operand.at.span(), "the definition of `{}` does not dominate this use", name());
         }
         Ok(values)
+    }
+
+    #[inline]
+    pub fn check_shape(&self, shape: Shape, operand: Operand) -> Result<()> {
+        let ty = operand.ty;
+        if shape != Shape::Exactly(ty) && shape != self.shape_like(ty, self.types().lanes(ty).1) {
+            fail!(operand.at.span(), "`{}` does not have the type that this use gives it", self.tree.slice(operand.at));
+        }
+        Ok(())
     }
 
     /// The type with as many lanes as `model`.

@@ -134,7 +134,9 @@ impl Translator<'_> {
         let mismatch = || fail!(name.span(), "`{text}` does not have this signature");
         let values = match (intrinsic, arguments) {
             (Unsupported, _) => fail!(name.span(), "the intrinsic `{text}` is not supported"),
-            (Ignored, _) if ty == Ty::Void => return Ok(Values::new()),
+            (Ignored, _) if ty == Ty::Void => {
+                return arguments.iter().try_for_each(|&it| self.check_unused(it)).map(|()| Values::new());
+            }
             (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
             (FirstArgument, &[first, ..]) => self.values(first)?,
             (Pure(op), _) if arguments.len() >= op.info().arity => {

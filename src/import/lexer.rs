@@ -13,6 +13,9 @@ use crate::ir::Op;
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
 #[logos(skip(r"(;|#dbg_)[^\r\n]*", allow_greedy = true))]
+// The entries of a summary for link-time optimisation.
+#[logos(skip(r"\^[0-9]+[ \t]*=[^\r\n]*", allow_greedy = true))]
+#[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 #[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
 #[rustfmt::skip]
 pub enum Token {
@@ -122,49 +125,59 @@ pub enum Token {
 #[inline]
 fn with_brackets(lexer: &mut Lexer<Token>) {
     if let [b'(' | b'{', ..] = lexer.remainder().as_bytes() {
-        lexer.bump(balanced_length(lexer.remainder(), 0, false));
+        lexer.bump(search(lexer.remainder(), Until::Closed).0);
     }
 }
 
 fn with_line(lexer: &mut Lexer<Token>) {
-    lexer.bump(balanced_length(lexer.remainder(), 0, true));
+    lexer.bump(search(lexer.remainder(), Until::Line).0);
 }
 
-/// The length up to where `depth` brackets and all that open later are closed, or then up to the end of the line.
-fn balanced_length(text: &str, mut depth: usize, whole_line: bool) -> usize {
-    let (mut quoted, mut comment) = (false, false);
-    for (index, byte) in text.bytes().enumerate() {
-        match byte {
-            b'\n' | b'\r' if whole_line && depth == 0 => return index,
-            b'\n' | b'\r' => comment = false,
-            _ if comment => {}
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
-            b';' => comment = true,
-            b'(' | b'{' => depth += 1,
-            b')' | b'}' if depth <= 1 && !whole_line => return index + 1,
-            b')' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
+/// Where a search for the end of brackets stops.
+#[derive(Clone, Copy, PartialEq)]
+enum Until {
+    /// They are closed.
+    Closed,
+    /// A line ends with none open.
+    Line,
+    /// A brace closes that has not opened, or a line ends with none open.
+    Either,
+}
+
+/// How far the search goes, and whether a bracket ends it. Strings and comments do not count.
+fn search(text: &str, until: Until) -> (usize, bool) {
+    let (bytes, mut index, mut depth) = (text.as_bytes(), 0, 0usize);
+    while let Some(&byte) = bytes.get(index) {
+        let rest = &bytes[index + 1..];
+        let skipped = match byte {
+            b'\n' | b'\r' if depth == 0 => return (index, false),
+            b'"' => memchr::memchr(b'"', rest).map(|length| length + 1),
+            b';' => memchr::memchr2(b'\n', b'\r', rest),
+            b'/' if rest.starts_with(b"*") => memchr::memmem::find(&rest[1..], b"*/").map(|length| length + 3),
+            b')' | b'}' if (until, depth) == (Until::Closed, 1) || (until, depth, byte) == (Until::Either, 0, b'}') => {
+                return (index + 1, true);
+            }
+            _ => {
+                depth = (depth + usize::from(matches!(byte, b'(' | b'{')))
+                    .saturating_sub(matches!(byte, b')' | b'}').into());
+                Some(0)
+            }
+        };
+        index += 1 + skipped.unwrap_or(rest.len());
     }
-    text.len()
+    (text.len(), false)
 }
 
-/// The length of a body after its opening brace. Only lines with a brace are looked at closely.
+/// The length of a body after its opening brace. Only lines with a brace, or a comment that may be long, are read.
 fn body_length(text: &str) -> usize {
-    let mut start = 0;
-    while let Some(offset) = memchr::memchr2(b'{', b'}', &text.as_bytes()[start..]) {
-        let line =
-            memchr::memrchr(b'\n', &text.as_bytes()[start..start + offset]).map_or(start, |newline| start + newline);
-        let end = memchr::memchr(b'\n', &text.as_bytes()[start + offset..])
-            .map_or(text.len(), |length| start + offset + length);
-        // With the newline, a line that does not close the body is taken whole.
-        let with_newline = &text[line..text.len().min(end + 1)];
-        let length = balanced_length(with_newline, 1, false);
-        if length < with_newline.len() || end == text.len() {
-            return line + length;
+    let (bytes, mut start) = (text.as_bytes(), 0);
+    while let Some(offset) = memchr::memchr3(b'{', b'}', b'*', &bytes[start..]) {
+        let line = start + memchr::memrchr2(b'\n', b'\r', &bytes[start..start + offset]).map_or(0, |end| end + 1);
+        let (length, is_closed) = search(&text[line..], Until::Either);
+        start = line + length;
+        if is_closed {
+            return start;
         }
-        start = end;
     }
     text.len()
 }
@@ -211,7 +224,7 @@ impl<'text> Tokens<'text> {
     #[cold]
     fn refuse(&self, token: Option<Token>) -> Diagnostic {
         let message = match token {
-            Some(_) => "typed pointers are not supported; convert the file with `opt -S`",
+            Some(_) => "typed pointers are not supported; convert the file with `opt -S` of LLVM 17 or later",
             None => "syntax error: this is not a token of LLVM IR",
         };
         Diagnostic::new(self.lexer.span(), message)

@@ -33,6 +33,7 @@ mod scalar;
 mod support;
 mod syntax;
 mod types;
+mod unused;
 mod wide;
 
 pub use module::Unit;

@@ -15,7 +15,7 @@ use super::runtime::RUNTIME_SYMBOLS;
 use super::support::{self, Category, Flags};
 use super::syntax::{Attributes, Extras, Global, GlobalKind, Slice, Tree};
 use super::{debug, directives, protection};
-use crate::dsl::diagnostic::{Result, fail};
+use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::text::{syntax_error, unescape};
 use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, ThreadLocal, Visibility};
 use crate::machine::Description;
@@ -59,7 +59,7 @@ impl<'text> Unit<'text> {
         }
         let mut tree = Tree { text, ..Tree::default() };
         let tokens = Tokens::new(text, 0..text.len());
-        grammar::ModuleParser::new().parse(&mut tree, tokens).map_err(|error| syntax_error(error, text))?;
+        grammar::ModuleParser::new().parse(&mut tree, tokens).map_err(|it| explain(syntax_error(it, text), text))?;
         let definition = |&line: &Slice| {
             let name = tree.slice(line).split('=').next().unwrap_or_default();
             (name.trim_end(), Slice { start: line.start + name.len() as u32 + 1, ..line })
@@ -243,6 +243,28 @@ impl Global {
         };
         has_content && !self.attributes.flags.contains(Flags::DEFINED_ELSEWHERE)
     }
+}
+
+/// If the text starts like another language, that is its fault.
+fn explain(fault: Diagnostic, text: &str) -> Diagnostic {
+    const C: &str = "C or C++; compile it with `ocellus cc`, or make the IR with `clang -S -emit-llvm`";
+    const RUST: &str = "Rust; make the IR with `rustc --emit=llvm-ir`";
+    const NATIVE: &str = "native IR; give the file a name that ends in `.oir`";
+    let rest = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
+    let is_word = |it: char| it.is_ascii_alphanumeric() || "#_/!.[".contains(it);
+    let language = match rest.split(|it| !is_word(it)).next().unwrap_or_default() {
+        "fn" | "use" | "pub" | "mod" | "//!" => RUST,
+        word if word.starts_with("#![") => RUST,
+        "int" | "void" | "char" | "long" | "unsigned" | "float" | "double" | "static" | "extern" | "const"
+        | "struct" | "typedef" | "template" | "namespace" | "using" | "class" => C,
+        word if word.starts_with('#') || word.starts_with("//") => C,
+        "/" if rest.lines().any(|line| line.starts_with("#include")) => C,
+        "function" | "after" => NATIVE,
+        "target" if rest.split_whitespace().nth(1).and_then(Arch::named).is_some() => NATIVE,
+        _ => return fault,
+    };
+    let start = text.len() - rest.len();
+    Diagnostic::new(start..start, format!("this is not LLVM IR, and looks like {language}"))
 }
 
 fn target(tree: &Tree) -> Result<Option<Arch>> {

@@ -194,7 +194,9 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87, +v8a, +fp-armv8, +neon"),
     (TargetFeature, Honoured(Flags::RESERVES_REGISTERS), "+reserve-*"),
     (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, \
-        ras, bti, pauth, gcs"),
+        ras, bti, pauth, gcs, aes, sha3, sm4, sve*, sme*, bf16, i8mm, fp16fml, complxnum, jsconv, ccidx, ccdp, ccpp, \
+        dit, flagm, altnzcv, fptoint, fpac, lse2, mte, perfmon, predres, rand, rcpc-immo, sb, spe*, ssbs, trbe, ete, \
+        wfxt, hbc, mops, cssc, f32mm, f64mm, ls64"),
     (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, \
         lzcnt, popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, \
         movdir*, movrs, rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, \

@@ -108,6 +108,8 @@ struct Layout {
     size: u64,
     alignment: u64,
     offsets: Vec<u64>,
+    /// How many types lie within each other here. It bounds every walk over the type.
+    height: u32,
 }
 
 /// A function's table extends the module's, which it shares with the other threads.
@@ -226,10 +228,11 @@ impl<'module> Types<'module> {
         if let Some(layout) = entry.layout.get() {
             return Ok(layout);
         }
-        if depth > MAX_NESTING {
-            return Err(format!("this type contains itself, or nests deeper than {MAX_NESTING}"));
+        let too_deep = || Err(format!("this type contains itself, or nests deeper than {MAX_NESTING}"));
+        if depth > 2 * MAX_NESTING {
+            return too_deep();
         }
-        let mut layout = Layout { size: 0, alignment: 1, offsets: Vec::new() };
+        let mut layout = Layout { size: 0, alignment: 1, offsets: Vec::new(), height: 0 };
         match *composite {
             Composite::Named(ref name) => match entry.definition {
                 Some(Ty::Composite(body)) => return self.layout(body, depth + 1),
@@ -254,6 +257,18 @@ impl<'module> Types<'module> {
                 }
                 layout.size = layout.size.next_multiple_of(layout.alignment);
             }
+        }
+        let members = match composite {
+            Composite::Struct { fields, .. } => fields,
+            Composite::Array(_, element) => std::slice::from_ref(element),
+            _ => &[],
+        };
+        for &member in members {
+            let Ty::Composite(inner) = member else { continue };
+            layout.height = layout.height.max(1 + self.layout(inner, depth + 1)?.height);
+        }
+        if layout.height >= MAX_NESTING {
+            return too_deep();
         }
         if layout.size >= MAX_SIZE {
             return Err("this type is larger than the address space".into());

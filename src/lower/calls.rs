@@ -278,7 +278,9 @@ impl Lowering<'_> {
         self.result_registers(self.function.results(call).map(|(_, result)| result))?;
         let passings: SmallVec<[Passing; 8]> = self.function.passings(call).into();
         let (places, usage) = self.assign(&operands[1..], &passings);
-        let named = passings.last().copied().filter(|passing| matches!(passing, Passing::Register(_)));
+        // In a second round every argument has a register, and may have a float one.
+        let named =
+            passings.last().copied().filter(|it| matches!(it, Passing::Register(register) if !register.is_float()));
         let (mut kept, mut registers): (SmallVec<[Value; 8]>, SmallVec<_>) = (smallvec![operands[0]], SmallVec::new());
         let (mut area, mut arguments) = (Slot::OUTGOING, Cow::from(&operands[1..]));
         if self.function[call].op == Op::TailCall && usage.stack > 0 {
@@ -339,7 +341,7 @@ impl Lowering<'_> {
     fn check_address_register(&self, register: Register, all: &[Passing]) -> Result<(), String> {
         let Description { arch, allocation_order, frame_pointer, .. } = self.description;
         let name = arch.register_name(register);
-        if register.is_float() || register == *frame_pointer || !allocation_order.contains(&register) {
+        if register == *frame_pointer || !allocation_order.contains(&register) {
             return Err(format!("`{name}` cannot hold the address of a cell"));
         }
         if all.iter().filter(|&&passing| passing == Passing::Register(register)).count() > 1 {

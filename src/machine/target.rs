@@ -72,6 +72,8 @@ pub struct Description {
     pub machine: object::Architecture,
     /// For data: an absolute address, a 32-bit distance and a 64-bit distance.
     pub data_relocations: [RelocationType; 3],
+    /// How an assembler is given code as numbers, and the bytes of each.
+    pub code_directive: (&'static str, usize),
     /// For debug information: a 32-bit offset into another section.
     pub offset_relocation: RelocationType,
     /// An instruction that makes a call of its own declares that it clobbers this register.

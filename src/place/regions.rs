@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::analysis::{Flow, Loop};
-use crate::ir::{Block, Function, Op};
+use crate::ir::{Block, Function};
 
 pub struct Regions {
     /// For each block: the region at its start, the one after its first call, and the one at its end.

@@ -33,6 +33,7 @@ pub static DESCRIPTION: Description = Description {
     loop_alignment: 16,
     machine: object::Architecture::X86_64,
     data_relocations: [elf::R_X86_64_64, elf::R_X86_64_PC32, elf::R_X86_64_PC64],
+    code_directive: (".byte", 1),
     offset_relocation: elf::R_X86_64_32,
     clobbered_by_calls: RSP,
     atomic_updates: &[Op::AtomicSwap, Op::AtomicAdd],

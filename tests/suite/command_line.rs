@@ -137,7 +137,8 @@ fn a_fault_in_the_input_exits_with_1() {
     ocellus(SCALE, "compile absent.ll -o -").assert_fails(1, "absent.ll");
     ocellus(SCALE, "compile in.ll -o absent/out.o").assert_fails(1, "absent/out.o");
     ocellus(b"BC\xc0\xde\x35\x14", "compile in.ll -o -").assert_fails(1, "llvm-dis");
-    ocellus(b"; \xff\n", "compile in.ll -o -").assert_fails(1, "not UTF-8");
+    ocellus(b"\xff\xfe;\0", "compile in.ll -o -").assert_fails(1, "iconv");
+    ocellus(b"; caf\xe9\n@x = global [1 x i8] c\"\xe9\"", "compile in.ll -o -").bytes();
 }
 
 #[test]

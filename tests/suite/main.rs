@@ -5,6 +5,8 @@ mod support;
 
 mod checker;
 mod command_line;
+mod compiler_driver;
+mod exceptions;
 mod faults;
 mod golden;
 mod linking;
@@ -13,6 +15,8 @@ mod lua;
 mod native_text;
 mod programs;
 mod properties;
+mod protections;
 mod refusals;
+mod robustness;
 mod rule_language;
 mod signatures;

@@ -67,5 +67,33 @@ fn malformed_input() {
         ("define ptr @f() {\n  ret ptr »@missing\n}", "@missing"),
         ("@x = global i32 0\n»@x = global i32 1", "@x"),
         ("define i32 @f(i64 %x) {\n  ret i32 »%x\n}", "%x"),
+        (
+            "define i32 @f(i1 %c) {\n br i1 %c, label %a, label %b\na: %x = add i32 1, 2\n br label %b\nb: ret i32 »%x }",
+            "dominate",
+        ),
+        ("define void @f() {\n  ret void\ndead:\n  %x = add i32 %x, »%missing\n  ret void\n}", "%missing"),
+        ("define void @f(i8 %x) {\n  ret void\ndead:\n  store i32 »%x, ptr null\n  ret void\n}", "%x"),
+        ("define void @f() {\n  br i1 »%missing, label %a, label %a\na:\n  ret void\n}", "%missing"),
+        ("define i8 @f() {\ne: br label %a\na: %x = phi i8 [0, %e], [1, »%a]\n  ret i8 %x\n}", "does not lead"),
+        ("declare void @llvm.assume(i1)\ndefine void @f() {\n  call void @llvm.assume(i1 »%no)\n  ret void\n}", "%no"),
+        ("@x = global i32 0, comdat(»$y)", "`$y`"),
+        ("@x = thread_local global i32 0\n@y = global ptr »@x", "thread-local"),
+        ("define void @f(ptr %p) {\n  %x = atomicrmw fadd ptr %p, i32 »1 seq_cst\n  ret void\n}", "`atomicrmw fadd`"),
+        ("define i32 @f() {\n  %x = »musttail call i32 @f()\n  ret i32 1\n}", "`musttail`"),
+        ("define void »@f() {\n  invoke void @f() to label %a unwind label %a\na:\n  ret void\n}", "`personality`"),
+        (
+            "define void @f() personality ptr @f {\n  invoke void @f() to label %a unwind label %a\na:\n  »ret void\n}",
+            "`landingpad`",
+        ),
+    ]);
+}
+
+#[test]
+fn other_languages() {
+    assert_refused(&[
+        ("»#include <stdio.h>\nint main() {}", "ocellus cc"),
+        ("\n»int main() {}", "clang -S -emit-llvm"),
+        ("»fn main() {}", "rustc --emit=llvm-ir"),
+        ("»target x86_64\nafter import", "`.oir`"),
     ]);
 }

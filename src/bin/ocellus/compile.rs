@@ -33,7 +33,7 @@ impl Arguments {
 pub struct Job {
     /// The file to read, or - for standard input
     #[arg(value_name = "IN")]
-    input: PathBuf,
+    pub input: PathBuf,
     #[command(flatten)]
     pub options: Options,
     /// Print the time of each stage and how often each rule fired, on standard error

@@ -7,6 +7,15 @@ use std::{fmt, fs};
 
 use crate::Outcome;
 
+/// How each starts, and what to do with it.
+const OTHER_FORMATS: [(&[u8], &str); 5] = [
+    (b"BC\xc0\xde", "LLVM bitcode; turn it into text with `llvm-dis`"),
+    (b"\xde\xc0\x17\x0b", "LLVM bitcode; turn it into text with `llvm-dis`"),
+    (b"\x7fELF", "machine code already; make IR with `clang -S -emit-llvm`"),
+    (b"\xff\xfe", "UTF-16; convert it with `iconv -f utf-16 -t utf-8`"),
+    (b"\xfe\xff", "UTF-16; convert it with `iconv -f utf-16 -t utf-8`"),
+];
+
 pub fn fault_in<E: fmt::Display>(path: &(impl AsRef<Path> + ?Sized)) -> impl Fn(E) -> String {
     move |fault| format!("error: {}: {fault}", path.as_ref().display())
 }
@@ -14,10 +23,14 @@ pub fn fault_in<E: fmt::Display>(path: &(impl AsRef<Path> + ?Sized)) -> impl Fn(
 /// The text of a file of IR.
 pub fn read_ir(path: &Path) -> Outcome<String> {
     let bytes = read(path).map_err(fault_in(path))?;
-    if bytes.starts_with(b"BC\xc0\xde") {
-        return Err(fault_in(path)("this is LLVM bitcode; turn it into text with `llvm-dis`"));
+    if let Some((_, what)) = OTHER_FORMATS.iter().find(|format| bytes.starts_with(format.0)) {
+        return Err(fault_in(path)(format!("this is {what}")));
     }
-    String::from_utf8(bytes).map_err(|fault| fault_in(path)(format!("this is not UTF-8 text: {fault}")))
+    // Any byte may stand in a comment, a string or a quoted name, and in each its escape means the same.
+    let escape = |chunk: std::str::Utf8Chunk| {
+        chunk.invalid().iter().fold(chunk.valid().to_owned(), |text, byte| text + &format!("\\{byte:02X}"))
+    };
+    Ok(String::from_utf8(bytes).unwrap_or_else(|fault| fault.as_bytes().utf8_chunks().map(escape).collect()))
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -1,5 +1,6 @@
 //! The `ocellus` command. Each of its commands is a module with `Arguments` that can `run`.
 
+mod cc;
 mod compile;
 mod files;
 mod run;
@@ -20,6 +21,11 @@ enum Cli {
     Compile(compile::Arguments),
     /// Compile, link with the system's cc, and run
     Run(run::Arguments),
+    /// Stand in for a C compiler: clang makes the IR, and Ocellus the code
+    Cc(cc::Arguments),
+    /// The same for C++
+    #[command(name = "c++")]
+    Cxx(cc::Arguments),
 }
 
 /// The error is the whole message.
@@ -29,6 +35,8 @@ fn main() -> ExitCode {
     let outcome = match Cli::parse() {
         Cli::Compile(arguments) => arguments.run(),
         Cli::Run(arguments) => arguments.run(),
+        Cli::Cc(arguments) => arguments.run("gcc"),
+        Cli::Cxx(arguments) => arguments.run("g++"),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("{message}");

@@ -49,8 +49,12 @@ fn link_and_run(object: &Output, arguments: &[OsString]) -> Outcome<ExitCode> {
 
 /// `package` is the one that has the command on Debian and Ubuntu.
 pub fn status(command: &mut Command, package: &str) -> Outcome<ExitStatus> {
-    command.status().map_err(|fault| match fault.kind() {
+    command.status().map_err(cannot_start(command, package))
+}
+
+pub fn cannot_start(command: &Command, package: &str) -> impl Fn(io::Error) -> String {
+    move |fault| match fault.kind() {
         io::ErrorKind::NotFound => fault_in(command.get_program())(format!("not found; install the package {package}")),
         _ => fault_in(command.get_program())(fault),
-    })
+    }
 }

@@ -1,5 +1,6 @@
 //! Puts functions and data into a position-independent ELF object.
 
+mod assembler;
 mod relocations;
 mod sections;
 mod symbols;

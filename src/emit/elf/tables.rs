@@ -49,7 +49,7 @@ impl Linked<'_> {
         Ok(start)
     }
 
-    fn start_of(&self, function: &Assembled) -> Place {
+    pub fn start_of(&self, function: &Assembled) -> Place {
         self.places[function.symbol].expect("every function has been added")
     }
 
@@ -78,8 +78,7 @@ impl Linked<'_> {
         let (sections, mut starts) = (dwarf::sections(self.module, functions)?, FxHashMap::default());
         sections.for_each(|id, content| -> Outcome {
             if !content.bytes.slice().is_empty() {
-                let kind = if id == gimli::SectionId::DebugStr { SectionKind::DebugString } else { SectionKind::Debug };
-                let section = self.shared(id.name().as_bytes(), kind);
+                let section = self.shared(id.name().as_bytes(), SectionKind::Debug);
                 starts.insert(id, self.append(section, content.bytes.slice(), 1));
             }
             Ok(())

@@ -44,13 +44,13 @@ impl Encoder<'_> {
         self.modrm(0xff, 2, at(Base::Register(RAX), 0));
     }
 
-    pub(super) fn set_jump(&mut self) {
+    pub(super) fn set_jump(&mut self, again: Operand) {
         // The address is that of the last instruction, which the way through skips.
         self.out.bytes.extend([0x48, 0x8d, 0x05, 8, 0, 0, 0]);
         self.modrm(0x4889, RAX, at(Base::Register(RDI), 8));
         self.modrm(0x31, RAX, RAX.into());
-        self.out.bytes.extend([0xeb, 7]);
-        self.modrm(0x8d, RAX, at(Base::None, 1));
+        self.out.bytes.extend([0xeb, 5]);
+        self.move_immediate(4, RAX.into(), again);
     }
 
     pub(super) fn long_jump(&mut self) {

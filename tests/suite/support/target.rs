@@ -82,6 +82,18 @@ impl Target {
         command
     }
 
+    /// `ocellus cc` or `ocellus c++`, which verifies, and works in a folder.
+    pub fn ocellus(self, driver: &str, scratch: &Scratch) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
+        command.arg(driver).arg(self.clang_options()[0]).env("OCELLUS_FLAGS", "--verify").current_dir(scratch.folder());
+        command
+    }
+
+    /// The options that choose GNU's linker, and LLVM's.
+    pub fn linkers(self) -> [String; 2] {
+        [self.gnu_tool("ld.bfd"), tool_path("ld.lld")].map(|path| format!("--ld-path={}", path.display()))
+    }
+
     pub fn link(self, scratch: &Scratch, objects: &[PathBuf]) -> PathBuf {
         let program = scratch.path("program");
         output_of(self.gcc().args(objects).args(["-lm", "-latomic", "-pthread", "-o"]).arg(&program));

@@ -1,0 +1,2 @@
+$"" = comdat any
+@x = global i8 0, comdat($"")

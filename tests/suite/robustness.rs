@@ -1,0 +1,121 @@
+//! No input causes a panic. What the fuzzers of `fuzz/` have found is in `tests/fuzzed`.
+
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::generator::config;
+use crate::support::tools::{files_in, output_of, repository};
+use crate::support::{
+    Input, Scratch, Target, assert_same_lines, check_each, compile_with, printable_stages, test_on_each_target,
+};
+
+test_on_each_target!(results_may_be_too_large_for_the_registers);
+
+fn assert_survives(input: &Input) {
+    if let Err(fault) = input.try_compile("-j1") {
+        assert!(fault.starts_with(&format!("error: {}:", input.name)) && !fault.contains("internal error"), "{fault}");
+    }
+}
+
+fn read(path: &std::path::Path) -> Input {
+    Input::new(path.file_name().unwrap().to_string_lossy(), fs::read_to_string(path).unwrap())
+}
+
+#[test]
+fn what_fuzzing_found_stays_mended() {
+    let inputs: Vec<_> = files_in(&repository("tests/fuzzed"), &["ll", "oir"]).iter().map(|it| read(it)).collect();
+    check_each(&inputs, |input| input.name.clone(), assert_survives);
+}
+
+/// A word that is put in place of another of the same text mostly leaves the syntax right, and breaks the rest.
+#[test]
+fn exchanged_words_never_panic() {
+    let sample = read(&repository("tests/runtime/sample.ll"));
+    let mut inputs: Vec<_> = printable_stages().take(4).map(|stage| sample.after(stage)).collect();
+    inputs.extend(std::iter::repeat_with(|| Input::new(&sample.name, &sample.text)).take(4));
+    let config = ProptestConfig { cases: 4000, ..config() };
+    proptest!(config, |(input: Index, changes in proptest::collection::vec(any::<(Index, Index)>(), 1..3))| {
+        let input = input.get(&inputs);
+        let mut words: Vec<_> = input.text.split_inclusive([' ', '\n']).collect();
+        for (place, other) in changes {
+            let place = place.index(words.len());
+            let kind = |word: &str| (word.chars().next().map(|it| it.max('9').min('a')), word.starts_with('%'), word.ends_with(", "));
+            let alike: Vec<_> = words.iter().copied().filter(|word| kind(word) == kind(words[place])).collect();
+            words[place] = alike[other.index(alike.len())];
+        }
+        assert_survives(&Input::new(&input.name, words.concat()));
+    });
+}
+
+#[test]
+fn files_may_be_saved_in_any_way() {
+    let sample = read(&repository("tests/runtime/sample.ll"));
+    let (text, expected) = (&sample.text, sample.compile(""));
+    for (way, text) in [
+        ("CRLF", text.replace('\n', "\r\n")),
+        ("CR", text.replace('\n', "\r")),
+        ("a byte-order mark", format!("\u{feff}{text}")),
+        ("no final newline", text.trim_end().to_owned()),
+        ("tabs", text.replace("  ", "\t").replace(", ", ",\t")),
+        ("comments", text.replace('\n', " ; коммент } \" 注释 (\n")),
+        ("long comments", text.replace("  ret ", "  /* one\n } \" two */ ret ")),
+        ("quoted names", text.replace("%old", "%\"o\\6Cd\"").replace("@count", "@\"\\63ount\"")),
+    ] {
+        assert!(Input::new("saved.ll", text).compile("") == expected, "with {way}");
+    }
+}
+
+#[test]
+fn limits_are_refused() {
+    let chain = |count: usize, link: &dyn Fn(usize) -> String| (0..count).map(link).collect::<String>();
+    let nested =
+        |open: &str, core: &str, close: &str| [open.repeat(50_000), core.into(), close.repeat(50_000)].concat();
+    let measured =
+        chain(50_000, &|n| format!("%t{} = type {{ %t{n} }}\n@g{n} = global %t{n} zeroinitializer\n", n + 1));
+    let doubling = chain(100, &|n| format!("%t{} = type {{ %t{n}, %t{n} }}\n", n + 1));
+    for (text, message) in [
+        (format!("@x = global {} zeroinitializer", nested("[1 x ", "i8", "]")), "deeper than 200"),
+        (format!("%t0 = type {{ i8 }}\n{measured}"), "deeper than 200"),
+        (format!("@x = global i64 {}", nested("add (i64 1, i64 ", "1", ")")), "too deeply"),
+        (format!("%t0 = type {{ i8 }}\n{doubling}define void @f(%t50 %x) {{ ret void }}"), "65536 scalars"),
+        (format!("%t0 = type {{ i8 }}\n{doubling}@x = global %t100 zeroinitializer"), "address space"),
+        (chain(9, &|n| format!("@x{n} = constant [1000000000 x i8] zeroinitializer\n")), "2 GiB"),
+        ("define ptr @f() { %x = alloca [3000000000 x i8]  ret ptr %x }".into(), "1 GiB"),
+    ] {
+        let fault = Input::new("large.ll", text).try_compile("").map(drop).expect_err(message);
+        assert!(fault.lines().next().unwrap().contains(message) && fault.len() < 2000, "{fault:.300}");
+    }
+}
+
+/// LLVM's build of the callee and ours must agree on where the result is.
+fn results_may_be_too_large_for_the_registers(target: Target) {
+    let callee = "define [10 x i64] @spread(i64 %x, i64 %y) {
+          %a = insertvalue [10 x i64] zeroinitializer, i64 %x, 1
+          %b = insertvalue [10 x i64] %a, i64 %y, 9
+          ret [10 x i64] %b
+        }";
+    let caller = r#"@format = constant [9 x i8] c"%ld %ld\0A\00"
+        declare i32 @printf(ptr, ...)
+        declare [10 x i64] @spread(i64, i64)
+        define [10 x i64] @pass(i64 %x, i64 %y) {
+          %all = tail call [10 x i64] @spread(i64 %y, i64 %x)
+          ret [10 x i64] %all
+        }
+        define i32 @main() {
+          %all = call [10 x i64] @pass(i64 5, i64 6)
+          %a = extractvalue [10 x i64] %all, 1
+          %b = extractvalue [10 x i64] %all, 9
+          call i32 (ptr, ...) @printf(ptr @format, i64 %a, i64 %b)
+          ret i32 0
+        }"#;
+    let scratch = Scratch::new();
+    for (ours, theirs) in [(callee, caller), (caller, callee)] {
+        let theirs = scratch.write("theirs.ll", target.module("theirs.ll", theirs).text);
+        let theirs = compile_with(target.clang(), &theirs, scratch.path("theirs.o"));
+        let objects = [scratch.write("ours.o", target.module("ours.ll", ours).compile("")), theirs];
+        let printed = output_of(&mut target.run(&target.link(&scratch, &objects)));
+        assert_same_lines(&printed, "6 5\n", "the two words");
+    }
+}
