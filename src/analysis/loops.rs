@@ -6,6 +6,9 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use super::Cfg;
 use crate::ir::Block;
 
+/// The search ends with the first nest this deep, since walks through the loops around a block must stay short.
+const DEEPEST_NEST: u32 = 64;
+
 /// An inner loop has a lower number than the loops around it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Loop(u32);
@@ -25,7 +28,7 @@ impl Loops {
     pub fn new(cfg: &Cfg) -> Loops {
         let mut loops = Loops { all: PrimaryMap::new(), innermost: vec![None.into(); cfg.block_count()] };
         let sources = |block| cfg.predecessors(block).iter().map(|edge| edge.0);
-        let mut stack = Vec::new();
+        let (mut stack, mut depths) = (Vec::new(), Vec::new());
         for &header in cfg.order.iter().rev() {
             stack.extend(sources(header).filter(|&latch| cfg.dominates(header, latch)));
             if stack.is_empty() {
@@ -33,11 +36,13 @@ impl Loops {
             }
             let new = loops.all.push(LoopData { header, parent: None });
             loops.innermost[header.index()] = new.into();
+            let mut depth = 1;
             while let Some(block) = stack.pop() {
                 match loops.around(block).last() {
                     Some(inner) if inner == new => {}
                     Some(inner) => {
                         loops.all[inner].parent = Some(new);
+                        depth = depth.max(1 + depths[inner.index()]);
                         stack.extend(sources(loops.all[inner].header));
                     }
                     None => {
@@ -46,6 +51,10 @@ impl Loops {
                     }
                 }
             }
+            if depth == DEEPEST_NEST {
+                break;
+            }
+            depths.push(depth);
         }
         loops
     }

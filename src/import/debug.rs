@@ -35,27 +35,40 @@ pub struct Locator<'a> {
 
 /// The values of some fields of a node such as `!DIFile(filename: "a.c", directory: "/")`. One that it lacks is empty.
 fn fields<'text, const N: usize>(node: &'text str, names: [&str; N]) -> [&'text str; N] {
-    let list = node.split_once('(').map_or("", |(_, list)| list);
-    let (mut values, mut start, mut depth, mut quoted) = ([""; N], 0, 0, false);
-    for (index, byte) in list.bytes().enumerate() {
-        match byte {
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
-            b'(' | b'{' => depth += 1,
-            b')' | b'}' if depth > 0 => depth -= 1,
-            b',' | b')' if depth == 0 => {
-                let (name, value) = list[start..index].split_once(':').unwrap_or_default();
-                names.iter().position(|&it| it == name.trim_ascii()).inspect(|&it| values[it] = value.trim_ascii());
-                start = index + 1;
+    let (mut values, mut rest) = ([""; N], node.split_once('(').map_or("", |(_, list)| list));
+    while let Some(colon) = rest.bytes().position(|byte| byte == b':') {
+        let (name, tail) = (rest[..colon].trim_ascii_start(), rest[colon + 1..].trim_ascii_start());
+        let length = value_length(tail.as_bytes());
+        if let Some(index) = names.iter().position(|&wanted| wanted == name) {
+            values[index] = tail[..length].trim_ascii_end();
+            if values.iter().all(|value| !value.is_empty()) {
+                break;
             }
-            _ => {}
         }
+        rest = tail.get(length + 1..).unwrap_or_default();
     }
     values
 }
 
+fn value_length(text: &[u8]) -> usize {
+    let (mut index, mut depth) = (0, 0);
+    while let Some(&byte) = text.get(index) {
+        match byte {
+            b'"' => index += 1 + memchr::memchr(b'"', &text[index + 1..]).unwrap_or(text.len()),
+            b'(' | b'{' => depth += 1,
+            b',' | b')' if depth == 0 => break,
+            b')' | b'}' => depth -= 1,
+            _ => {}
+        }
+        index += 1;
+    }
+    index.min(text.len())
+}
+
+/// A string in DWARF ends at its first zero.
 fn string(value: &str) -> Vec<u8> {
-    unescape(value).iter().copied().filter(|&byte| byte != 0).collect()
+    let bytes = unescape(value);
+    bytes[..memchr::memchr(0, &bytes).unwrap_or(bytes.len())].to_vec()
 }
 
 /// The name of the node that `!dbg` attaches in some text.

@@ -9,6 +9,7 @@ use super::support::{self, Category, Flags};
 use super::types::{Float, Ty};
 use crate::dsl::diagnostic::{Diagnostic, Result, Span};
 use crate::ir::Op;
+use crate::ir::text::stray_character;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
@@ -130,7 +131,14 @@ fn with_brackets(lexer: &mut Lexer<Token>) {
 }
 
 fn with_line(lexer: &mut Lexer<Token>) {
-    lexer.bump(search(lexer.remainder(), Until::Line).0);
+    let rest = lexer.remainder();
+    // Most of a file with debug information is such lines. One that the next definition follows needs no closer look.
+    let is_whole = |&end: &usize| {
+        let next = rest[end..].trim_ascii_start().strip_prefix('!');
+        next.is_some_and(|next| next.trim_start_matches(|it: char| it.is_ascii_digit()).starts_with(" = "))
+    };
+    let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).filter(is_whole);
+    lexer.bump(end.unwrap_or_else(|| search(rest, Until::Line).0));
 }
 
 /// Where a search for the end of brackets stops.
@@ -220,15 +228,6 @@ impl<'text> Tokens<'text> {
         }
         is("prof").then_some(Token::Attachment)
     }
-
-    #[cold]
-    fn refuse(&self, token: Option<Token>) -> Diagnostic {
-        let message = match token {
-            Some(_) => "typed pointers are not supported; convert the file with `opt -S` of LLVM 17 or later",
-            None => "syntax error: this is not a token of LLVM IR",
-        };
-        Diagnostic::new(self.lexer.span(), message)
-    }
 }
 
 impl Iterator for Tokens<'_> {
@@ -258,7 +257,11 @@ impl Iterator for Tokens<'_> {
                     self.heading = Some((false, 0));
                     Ok(Token::Define)
                 }
-                token @ (Err(()) | Ok(Token::Star)) => Err(self.refuse(token.ok())),
+                Ok(Token::Star) => Err(Diagnostic::new(
+                    self.lexer.span(),
+                    "typed pointers are not supported; convert the file with `opt -S` of LLVM 17 or later",
+                )),
+                Err(()) => Err(stray_character(self.lexer.source(), self.lexer.span())),
                 Ok(token) if self.heading.is_some() => Ok(self.follow_heading(token)),
                 Ok(token) => Ok(token),
             };

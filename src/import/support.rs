@@ -162,7 +162,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
         noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, \
         allocsize, allockind, nonlazybind, nossp, noprofile, skipprofile, nosanitize_bounds, \
-        nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing"),
+        nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing, \
+        vscale_range, coro_only_destroy_when_complete, coro_elide_safe"),
     (Word, Refused("attribute"), "alignstack(, nocf_check, safestack, shadowcallstack, \
         speculative_load_hardening, naked, strictfp, noimplicitfloat, jumptable, fn_ret_thunk_extern, \
         presplitcoroutine, sanitize_address, sanitize_memory, sanitize_thread, sanitize_hwaddress"),
@@ -178,7 +179,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (StringAttribute, ALWAYS, "stack-probe-size=4096, stack-probe-size=65536, sign-return-address-key=a_key, \
         guarded-control-stack"),
     (StringAttribute, Harmless, "no-jump-tables=false, branch-target-enforcement=false, sign-return-address=none, \
-        branch-protection-pauth-lr=false, thunk, fmv-features, dontcall-warn"),
+        branch-protection-pauth-lr=false, thunk, fmv-features, dontcall-warn, \
+        sample-profile-suffix-elision-policy, use-sample-profile, vector-function-abi-variant, llvm.assume"),
     (StringAttribute, Harmless, "frame-pointer=none, disable-tail-calls=false, use-soft-float=false, target-cpu, \
         tune-cpu, min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, \
         no-infs-fp-math, no-nans-fp-math, no-signed-zeros-fp-math, unsafe-fp-math, approx-func-fp-math, \
@@ -224,7 +226,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         CG Profile, ProfileSummary, Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, \
         branch-target-enforcement=0, sign-return-address=0, sign-return-address-all=0, \
         sign-return-address-with-bkey=0, guarded-control-stack=0, branch-protection-pauth-lr=0, PIE Level=0, \
-        Virtual Function Elim, ptrauth-sign-personality=0, ptrauth-elf-got=0"),
+        Virtual Function Elim, openmp, ptrauth-sign-personality=0, ptrauth-elf-got=0"),
     (ModuleFlag, Refused("module flag"), "Code Model, sign-return-address-with-bkey, branch-protection-pauth-lr, \
         override-stack-alignment, kcfi, stack-protector-guard, function_return_thunk_extern, \
         indirect_branch_cs_prefix"),

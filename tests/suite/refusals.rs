@@ -76,6 +76,7 @@ fn malformed_input() {
         ("define void @f() {\n  br i1 »%missing, label %a, label %a\na:\n  ret void\n}", "%missing"),
         ("define i8 @f() {\ne: br label %a\na: %x = phi i8 [0, %e], [1, »%a]\n  ret i8 %x\n}", "does not lead"),
         ("declare void @llvm.assume(i1)\ndefine void @f() {\n  call void @llvm.assume(i1 »%no)\n  ret void\n}", "%no"),
+        ("@x = global»\u{a0}i32 0", "U+00A0"),
         ("@x = global i32 0, comdat(»$y)", "`$y`"),
         ("@x = thread_local global i32 0\n@y = global ptr »@x", "thread-local"),
         ("define void @f(ptr %p) {\n  %x = atomicrmw fadd ptr %p, i32 »1 seq_cst\n  ret void\n}", "`atomicrmw fadd`"),

@@ -119,3 +119,28 @@ fn results_may_be_too_large_for_the_registers(target: Target) {
         assert_same_lines(&printed, "6 5\n", "the two words");
     }
 }
+
+/// Walks through the loops around each block would take a time that is cubic in their depth.
+#[test]
+fn loops_may_nest_to_any_depth() {
+    const DEPTH: usize = 3000;
+    let mut text = "define i32 @main() {\n%p = alloca i32\nstore i32 0, ptr %p\nbr label %head0\n".to_owned();
+    for level in 0..DEPTH {
+        let next = level + 1;
+        text += &format!(
+            "head{level}: br label %head{next}
+            tail{next}: %old{level} = load volatile i32, ptr %p
+            %new{level} = add i32 %old{level}, 1
+            store volatile i32 %new{level}, ptr %p
+            %again{level} = icmp eq i32 %new{level}, 1000
+            br i1 %again{level}, label %head{level}, label %tail{level}\n"
+        );
+    }
+    text += &format!(
+        "head{DEPTH}: br label %tail{DEPTH}
+        tail0: %total = load i32, ptr %p
+        %wrong = sub i32 %total, 4000
+        ret i32 %wrong }}"
+    );
+    assert_eq!(Target::X8664.link_and_run(&Target::X8664.module("nest.ll", &text).compile("")), "");
+}

@@ -6,7 +6,7 @@ mod syntax;
 
 pub use print::{Quoted, SymbolName, print};
 pub use read::{Parsed, parse};
-pub use syntax::{syntax_error, unescape};
+pub use syntax::{stray_character, syntax_error, unescape};
 
 use super::{Linkage, ThreadLocal, Visibility};
 

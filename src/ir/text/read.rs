@@ -6,7 +6,7 @@ use logos::Logos;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{Attribute, Definition, Instruction, Item, Operand, Statement, Token, Word};
-use super::{LINKAGES, THREAD_LOCALS, VISIBILITIES, grammar, syntax_error, unescape};
+use super::{LINKAGES, THREAD_LOCALS, VISIBILITIES, grammar, stray_character, syntax_error, unescape};
 use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::*;
 
@@ -22,7 +22,7 @@ pub struct Parsed<'text> {
 pub fn parse(text: &str, arch: Arch) -> Result<Parsed<'_>> {
     let tokens = Token::lexer(text).spanned().map(|(token, span)| match token {
         Ok(token) => Ok((span.start, token, span.end)),
-        Err(()) => fail!(span, "syntax error: this is not a token of the IR"),
+        Err(()) => Err(stray_character(text, span)),
     });
     let items = grammar::ModuleParser::new().parse(tokens).map_err(|error| syntax_error(error, text))?;
     let mut parsed = Parsed { module: Module::new(arch), functions: Vec::new(), after: None };

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use lalrpop_util::ParseError;
 use logos::Logos;
 
-use crate::dsl::diagnostic::Diagnostic;
+use crate::dsl::diagnostic::{Diagnostic, Span};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\u{feff}]+")]
@@ -79,6 +79,9 @@ pub fn unescape(text: &str) -> Cow<'_, [u8]> {
     let Some(text) = text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) else {
         return text.as_bytes().into();
     };
+    if memchr::memchr(b'\\', text.as_bytes()).is_none() {
+        return text.as_bytes().into();
+    }
     let (mut bytes, mut rest) = (Vec::with_capacity(text.len()), text.as_bytes());
     let digit = |letter: &u8| char::from(*letter).to_digit(16);
     loop {
@@ -93,6 +96,17 @@ pub fn unescape(text: &str) -> Cow<'_, [u8]> {
         bytes.push(byte);
         rest = &rest[length..];
     }
+}
+
+/// The message for text that starts no token. It spells out a character that cannot be seen.
+#[cold]
+pub fn stray_character(text: &str, span: Span) -> Diagnostic {
+    let message = match text[span.start..].chars().next().unwrap_or_default() {
+        '"' => "this string has no end".to_owned(),
+        first if first.is_ascii_graphic() => "this is not a token of the IR".to_owned(),
+        first => format!("the character U+{:04X} may stand only in a comment or in quotes", u32::from(first)),
+    };
+    Diagnostic::new(span, format!("syntax error: {message}"))
 }
 
 /// The message for a failed LALRPOP parse.
