@@ -9,9 +9,8 @@ use crate::ir::{Kind, List, Op, Role, Traits, Value};
 use crate::rewrite;
 use crate::rewrite::directed::Rewriter;
 
-/// With `waits`, constants and symbols that need a register or an addressing mode are left for placement.
-pub fn select(rewriter: Rewriter, waits: bool) -> Result<(), String> {
-    rewriter.with_memory().waiting(waits).backward(rewrite::Select, request_operands)
+pub fn select(rewriter: Rewriter) -> Result<(), String> {
+    rewriter.with_memory().backward(rewrite::Select, request_operands)
 }
 
 /// Selects what has waited.

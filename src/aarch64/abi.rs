@@ -31,7 +31,7 @@ pub static DESCRIPTION: Description = Description {
     anchor_alignment: 4096,
     anchor_reach: 32 << 10,
     va_list_size: 32,
-    function_alignment: [16, 4],
+    function_alignment: [4, 4],
     loop_alignment: 4,
     machine: object::Architecture::Aarch64,
     data_relocations: [elf::R_AARCH64_ABS64, elf::R_AARCH64_PREL32, elf::R_AARCH64_PREL64],

@@ -7,8 +7,10 @@ use super::steps::Need;
 use super::{Location, gap};
 use crate::ir::Register;
 
-/// Added to each web's length, so that among short webs the one with more uses goes first.
-const BASE_LENGTH: f32 = 24.0;
+/// Added to each web's length, so that among short webs the one with more uses goes first. For speed, then for size.
+const BASE_LENGTH: [f32; 2] = [200.0, 1000.0];
+/// A base that gains this many bytes counts like one use of a value that would be spilled.
+const BYTES_PER_USE: f32 = 5.0;
 
 #[derive(Default)]
 pub struct Assignment {
@@ -65,7 +67,12 @@ impl Assignment {
                 variable.ranges.iter().for_each(|&range| self.placement.occupancy.want(range, register));
             }
             let length: u32 = variable.ranges.iter().map(|range| range.end - range.start).sum();
-            let density = weight / (length as f32 + BASE_LENGTH) * if variable.recompute.is_some() { 0.5 } else { 1.0 };
+            if variable.gain > 0 && variable.recompute.is_some() {
+                weight = weight.min(variable.gain as f32 / BYTES_PER_USE);
+            } else if variable.recompute.is_some() {
+                weight *= 0.5;
+            }
+            let density = weight / (length as f32 + BASE_LENGTH[usize::from(steps.for_size)]);
             self.queue.push(u64::from(!density.to_bits()) << 32 | u64::from(web));
         }
         self.queue.sort_unstable();

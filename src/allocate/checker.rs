@@ -78,8 +78,16 @@ pub fn check(function: &Function, code: &Code, description: &Description) -> Che
 
 /// Each condition must read the flags of the instruction that the IR names. This also holds after the `finish` rules.
 pub fn check_flags(function: &Function, code: &Code) -> Checked {
-    for &block in &code.order {
-        let mut writer = None;
+    let mut entries: SecondaryMap<Block, Option<Option<Value>>> = SecondaryMap::new();
+    let mut pending = vec![(Block::ENTRY, None)];
+    while let Some((block, arriving)) = pending.pop() {
+        // A block is run a second time if its paths turn out to disagree.
+        let mut writer = match entries[block] {
+            Some(known) if known == arriving || known.is_none() => continue,
+            Some(_) => None,
+            None => arriving,
+        };
+        entries[block] = Some(writer);
         for instruction in &code.blocks[block].instructions {
             let operands = instruction.source.expand().map_or(&[][..], |source| function.operands(source));
             for &(mut value) in operands.iter().filter(|&&operand| function[operand].ty == Type::Condition) {
@@ -94,6 +102,7 @@ pub fn check_flags(function: &Function, code: &Code) -> Checked {
                 writer = instruction.source.expand();
             }
         }
+        pending.extend(code.blocks[block].successors.iter().map(|successor| (successor.0, writer)));
     }
     Ok(())
 }
@@ -183,7 +192,7 @@ impl Checker<'_> {
         let mut actual = instruction.operands;
         if let Some(tied) = info.tied {
             // The tied operand is copied to the result's register before anything is read.
-            let swaps = instruction.op.has(Traits::COMMUTATIVE) && actual[2] == actual[0];
+            let swaps = instruction.op.has(Traits::COMMUTATIVE | Traits::SWAPS) && actual[2] == actual[0];
             if !swaps && actual[tied + 1] != actual[0] {
                 self.copy(actual[0], actual[tied + 1], instruction.port_type(tied).max(Type::I32))?;
                 actual[tied + 1] = actual[0];

@@ -29,10 +29,10 @@ pub struct Crowding {
 
 impl Crowding {
     pub fn measure(&mut self, problem: &Problem, occupancy: &Occupancy) {
-        let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
+        let (steps, Flow { cfg, loops, frequencies, .. }) = (problem.steps, problem.flow);
         self.room.clear();
         self.uses.clear();
-        if !loops.all.is_empty() {
+        if !loops.all.is_empty() && !steps.for_size {
             self.find_shortage(problem, occupancy);
         }
         // The start of each crowded loop's header, in order, and how often the loop is entered.
@@ -80,7 +80,7 @@ impl Crowding {
 
     /// Makes each loop's room the number of registers that it lacks at its worst point, negated.
     fn find_shortage(&mut self, problem: &Problem, occupancy: &Occupancy) {
-        let (steps, Flow { cfg, loops, frequencies }) = (problem.steps, problem.flow);
+        let (steps, Flow { cfg, loops, frequencies, .. }) = (problem.steps, problem.flow);
         let integers = occupancy.allocatable & Register::class_of(Type::I64);
         self.pressure.clear();
         self.pressure.resize(occupancy.taken.len() + 1, 0);

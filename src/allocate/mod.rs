@@ -15,13 +15,16 @@
 //!    where a register would not pay, and joins the rest across the hottest links while they have a register in common.
 //!    Stores go after the definitions or at the borders, whichever runs less often. A constant or an address is
 //!    computed again instead of being stored.
-//! 6. `output` writes the instructions with their moves, which `moves` puts in order.
+//! 6. `output` writes the instructions with their moves, which `moves` puts in order, and `copies` drops those
+//!    that turn out to be needless.
 //!
 //! The cost is the total length of the live ranges. `checker` proves the result right by other means.
 
 mod assign;
 pub mod checker;
+mod copies;
 mod crowding;
+mod early;
 mod liveness;
 mod moves;
 mod occupancy;
@@ -33,7 +36,7 @@ mod steps;
 mod webs;
 
 use crate::analysis::Flow;
-use crate::ir::{Function, Register, Type};
+use crate::ir::{Function, Properties, Register, Type};
 use crate::machine::{Code, Description};
 
 /// Holds the buffers of each phase from one function to the next.
@@ -43,6 +46,7 @@ pub struct Allocator {
     liveness: liveness::Liveness,
     webs: webs::Webs,
     assignment: assign::Assignment,
+    copies: copies::Copies,
 }
 
 impl Allocator {
@@ -56,7 +60,12 @@ impl Allocator {
         self.liveness.compute(&mut self.steps, &flow.cfg);
         self.webs.coalesce(&mut self.steps, function.properties);
         self.assignment.assign(&placement::Problem { steps: &self.steps, webs: &self.webs, flow, description });
-        Ok(output::write(function, flow, description, &self.steps, &mut self.assignment.placement))
+        let first_spill_slot = function.slots.next_key();
+        let mut code = output::write(function, flow, description, &self.steps, &mut self.assignment.placement);
+        if !function.properties.contains(Properties::CALLS_SETJMP) {
+            self.copies.remove(&mut code, first_spill_slot, description);
+        }
+        Ok(code)
     }
 }
 
@@ -69,7 +78,7 @@ enum Location {
     Recomputed(u32),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Move {
     from: Location,
     to: Location,

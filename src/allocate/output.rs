@@ -4,6 +4,7 @@ use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+use super::early::Edges;
 use super::moves::{Scratch, sequence};
 use super::placement::{Placement, Site};
 use super::recipe::Recipe;
@@ -17,7 +18,7 @@ struct Writer<'a> {
     function: &'a Function,
     steps: &'a Steps,
     placement: &'a Placement,
-    moves: Groups<Move>,
+    edges: &'a Edges<'a>,
     /// The registers that moves may use without adding to the prologue.
     paid_for: u64,
     first_spare_slot: usize,
@@ -41,11 +42,12 @@ pub fn write(
 ) -> Code {
     share_slots(function, steps, placement);
     let sites = Site::Edge(steps.edge_frequencies.len() as u32).index(steps);
+    let moves = Groups::new(sites, placement.moves.iter().copied());
     let mut writer = Writer {
         function,
         steps,
         placement,
-        moves: Groups::new(sites, placement.moves.iter().copied()),
+        edges: &Edges { function, flow, steps, placement, moves: &moves },
         paid_for: !description.callee_saved | placement.used_registers,
         first_spare_slot: function.slots.len(),
         spare_slots: 0,
@@ -114,16 +116,21 @@ impl Writer<'_> {
         let (first, end) = (steps.blocks[position].first_step, steps.blocks[position + 1].first_step);
         let mut out = Vec::with_capacity((end - first) as usize + 2);
         // Where the moves of an edge stand: at the start of its target, at the end of its source, or between.
-        let is_own = |target: Block| flow.cfg.predecessors(target).len() == 1 && function[target].parameters.is_empty();
+        let edges = self.edges;
+        let is_own = |target: Block| edges.has_one_way_in(target);
         let edge_moves = |this: &mut Self, source: Block, index: usize, out: &mut Vec<Instruction>| {
             let (from, to) = (flow.cfg.position(source), flow.cfg.position(function[source].edges[index].target));
-            let site = Site::Edge(steps.blocks[from].first_edge + index as u32);
+            let site = edges.site(source, index);
             this.moves_at(site, gap(steps.blocks[from + 1].first_step) - 1, gap(steps.blocks[to].first_step), out);
         };
         if let (true, &[(source, index)]) = (is_own(block), flow.cfg.predecessors(block)) {
             edge_moves(self, source, index as usize, &mut out);
         }
+        let early = edges.early(block);
         for step in first..end {
+            if let Some((index, _)) = early.filter(|early| early.1 == step) {
+                self.moves_at(edges.site(block, index), gap(step), gap(end) - 1, &mut out);
+            }
             self.moves_at(Site::Before(step), gap(step), reading(step), &mut out);
             if let Some(instruction) = steps.steps[step as usize].instruction {
                 if function[instruction].op == Op::Jump && !is_own(function[block].edges[0].target) {
@@ -144,7 +151,8 @@ impl Writer<'_> {
         let mut successors = smallvec::SmallVec::<[(Block, f32); 2]>::new();
         for (index, edge) in function[block].edges.iter().enumerate() {
             let (frequency, mut instructions) = (flow.frequencies.edge(block, index), Vec::new());
-            if function[function.terminator(block)].op != Op::Jump && !is_own(edge.target) {
+            let is_done = function[function.terminator(block)].op == Op::Jump || early.is_some_and(|it| it.0 == index);
+            if !is_done && !is_own(edge.target) {
                 edge_moves(self, block, index, &mut instructions);
             }
             successors.push((edge.target, frequency));
@@ -170,7 +178,7 @@ impl Writer<'_> {
 
     #[inline]
     fn moves_at(&mut self, site: Site, before: Point, after: Point, out: &mut Vec<Instruction>) {
-        let moves = &self.moves[site.index(self.steps)];
+        let moves = self.edges.moves_at(site);
         if moves.is_empty() {
             return;
         }

@@ -83,15 +83,21 @@ impl Placement {
     /// The registers that a web may have. What can be computed again takes a callee-saved one only for a gain.
     pub fn registers_for(&self, problem: &Problem, web: u32) -> u64 {
         let (variable, description) = (&problem.steps.variables[web as usize], problem.description);
-        let saved = self.used_registers & description.callee_saved & Register::class_of(variable.ty);
-        let has_partner = description.saves_in_pairs && saved.count_ones() % 2 == u32::from(variable.ty.is_float());
         let excluded = match variable.gain {
             _ if variable.recompute.is_none() => 0,
             0 => description.callee_saved,
-            gain if has_partner || gain > description.save_bytes.into() => 0,
-            _ => description.callee_saved & !saved,
+            gain if 2 * gain >= u32::from(description.save_bytes) * (1 + problem.steps.exits) => 0,
+            _ => self.dear_registers(description, variable.ty),
         };
         self.occupancy.allocatable & description.registers_for(variable.ty) & !excluded
+    }
+
+    /// The registers that would lengthen the prologue.
+    pub fn dear_registers(&self, description: &Description, ty: Type) -> u64 {
+        let saved = self.used_registers & description.callee_saved & Register::class_of(ty);
+        let alone = u32::from(ty.is_float() || self.occupancy.allocatable & description.frame_pointer.bit() == 0);
+        let has_partner = description.saves_in_pairs && saved.count_ones() % 2 == alone;
+        if has_partner { 0 } else { description.callee_saved & !saved }
     }
 
     /// The register that a web is in at both points.

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::recipe::{Recipe, can_take_any_base};
 use super::{Point, Range, gap, reading, writing};
 use crate::analysis::Flow;
-use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Traits, Type, Value};
+use crate::ir::{Block, Function, Kind, Op, Passing, Properties, Register, Role, Traits, Type, Value};
 use crate::machine::Description;
 
 const NONE: u32 = u32::MAX;
@@ -25,9 +25,13 @@ pub struct Steps {
     pub edge_frequencies: Vec<f32>,
     /// The registers that the function keeps for other purposes.
     pub withheld: u64,
+    pub for_size: bool,
+    /// About how many epilogues there will be.
+    pub exits: u32,
     variable_of: Vec<u32>,
     /// The instruction that wrote the flags last.
     flags: Option<Value>,
+    flags_at_exit: Vec<Option<Value>>,
 }
 
 pub struct Step {
@@ -126,11 +130,14 @@ impl Steps {
         self.clear(function);
         self.withheld =
             function.reserved | if function.keeps_frame_pointer() { description.frame_pointer.bit() } else { 0 };
+        self.for_size = function.properties.contains(Properties::FOR_SIZE);
+        self.exits = 1;
+        let weigh = if self.for_size { weight_for_size } else { weight_for_speed };
         for (position, &block) in (0..).zip(&flow.cfg.order) {
-            self.start_block(flow.frequencies.block(block));
-            self.flags = None;
+            self.start_block(weigh(flow.frequencies.block(block)));
+            self.flags = flow.cfg.agreed(block, |source| self.flags_at_exit[flow.cfg.position(source)]);
             let edges = 0..function[block].edges.len();
-            self.edge_frequencies.extend(edges.map(|edge| flow.frequencies.edge(block, edge)));
+            self.edge_frequencies.extend(edges.map(|edge| weigh(flow.frequencies.edge(block, edge))));
             if block == Block::ENTRY {
                 self.entry(function);
             } else {
@@ -148,6 +155,7 @@ impl Steps {
                     self.instruction(function, instruction, position, description)?;
                 }
             }
+            self.flags_at_exit.push(self.flags);
         }
         self.start_block(0.0);
         for (source_block, &block) in (0..).zip(&flow.cfg.order) {
@@ -197,6 +205,7 @@ impl Steps {
         self.blocks.clear();
         self.arguments.clear();
         self.ties.clear();
+        self.flags_at_exit.clear();
         self.edge_frequencies.clear();
         self.variable_of.clear();
         self.variable_of.resize(function.nodes.len(), NONE);
@@ -251,7 +260,9 @@ impl Steps {
             {
                 // The tied operand is copied to the result's register first, so only one that can swap may be there.
                 let is_same = |tied: usize| index == tied || operands[tied] == operand && !op.has(Traits::WRITES);
-                let may_share = info.tied.is_none_or(|tied| is_same(tied) || index < 2 && op.has(Traits::COMMUTATIVE));
+                let may_share = info
+                    .tied
+                    .is_none_or(|tied| is_same(tied) || index < 2 && op.has(Traits::COMMUTATIVE | Traits::SWAPS));
                 let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);
                 let late = info.tied.is_some() && (is_form || !may_share);
                 let need = match port.fixed {
@@ -299,6 +310,7 @@ impl Steps {
 
     fn call(&mut self, function: &Function, call: Value, description: &Description) -> Result<(), String> {
         let (operands, passings) = (function.operands(call), function.passings(call));
+        self.exits += u32::from(function[call].op == Op::TailCall && description.calls_through_memory);
         let (callee, arguments) = operands.split_at(operands.len() - passings.len());
         if let Some(&callee) = callee.first().filter(|&&callee| function[callee].op != Op::Symbol) {
             let is_form = is_part_of_user(function[function.without_views(callee)].op);
@@ -317,6 +329,16 @@ impl Steps {
         for (&argument, passing) in arguments.iter().zip(passings) {
             let Passing::Register(register) = *passing else { return Err("a call is not lowered".into()) };
             self.read(function, argument, Need::Fixed(register))?;
+        }
+        // What is computed just before the step may start from a base that is held.
+        for index in self.current().first_operand as usize..self.operands.len() {
+            let (operand, variable) = (self.operands[index], &self.variables[self.operands[index].variable as usize]);
+            let source = variable.recompute.and_then(|recipe| recipe.source).filter(|_| self.is_recomputed(operand));
+            self.operands.extend(source.map(|variable| Operand {
+                variable,
+                need: Need::Optional { late: false },
+                ..operand
+            }));
         }
         self.define_results(function, call, description)
     }
@@ -418,6 +440,16 @@ impl Steps {
         }
         Ok(number)
     }
+}
+
+/// What an instruction costs by its size and by how often it runs, in runs of the entry block.
+fn weight_for_speed(frequency: f32) -> f32 {
+    0.15 + frequency
+}
+
+/// The frequency only breaks ties.
+fn weight_for_size(frequency: f32) -> f32 {
+    1.0 + frequency.min(32.0) / 512.0
 }
 
 /// Forms and views are no steps of their own.

@@ -28,7 +28,12 @@ impl Webs {
         // A copy on an edge may cost a jump as well, while a tie can often be met by a three-address instruction.
         self.copies
             .extend(steps.arguments.iter().map(|it| (2.0 * steps.edge_frequencies[it.edge as usize], it.to, it.from)));
-        self.copies.extend(steps.ties.iter().map(|&(step, result, operand)| (steps.frequency(step), result, operand)));
+        // Of two operands that may take the result's place, a parameter is the worse, as it has a register already.
+        let is_parameter = |operand: u32| steps.variables[operand as usize].definition <= super::gap(1);
+        let tie = |&(step, result, operand): &(u32, u32, u32)| {
+            (steps.frequency(step) * if is_parameter(operand) { 0.99 } else { 1.0 }, result, operand)
+        };
+        self.copies.extend(steps.ties.iter().map(tie));
         self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.0.to_bits()));
         // After a `longjmp` a slot must still hold the value that it held at the `setjmp`.
         if !properties.contains(Properties::CALLS_SETJMP) {

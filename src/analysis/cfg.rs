@@ -70,6 +70,14 @@ impl Cfg {
         &self.predecessors[block.index()]
     }
 
+    /// What all predecessors bring alike. Nothing, if one of them comes later in the order.
+    #[inline]
+    pub fn agreed<T: PartialEq>(&self, block: Block, mut at_exit: impl FnMut(Block) -> Option<T>) -> Option<T> {
+        let (last, others) = self.predecessors(block).split_last()?;
+        let agreed = (self.position(last.0) < self.position(block)).then(|| at_exit(last.0))??;
+        others.iter().all(|edge| at_exit(edge.0).as_ref() == Some(&agreed)).then_some(agreed)
+    }
+
     pub fn immediate_dominator(&self, block: Block) -> Block {
         self.order[self.parents[self.position(block)] as usize]
     }

@@ -30,9 +30,7 @@ impl Versions {
             newest
         };
         for &block in &cfg.order {
-            let arriving = |edge: &(Block, u32)| if edge_divides(edge.0, block) { 0 } else { at_exit[edge.0.index()] };
-            let mut incoming = cfg.predecessors(block).iter().map(arriving);
-            let shared = incoming.next().filter(|&first| first != 0 && incoming.all(|other| other == first));
+            let shared = cfg.agreed(block, |source| (!edge_divides(source, block)).then(|| at_exit[source.index()]));
             let mut version = shared.unwrap_or_else(&mut fresh);
             for &instruction in &function[block].instructions {
                 seen[instruction.index()] = version;

@@ -5,6 +5,7 @@ mod frequency;
 mod groups;
 mod loops;
 pub mod memory;
+mod regions;
 pub mod uses;
 pub mod verify;
 
@@ -12,6 +13,9 @@ pub use cfg::Cfg;
 pub use frequency::Frequencies;
 pub use groups::Groups;
 pub use loops::{Loop, Loops};
+pub use regions::Regions;
+
+use std::cell::OnceCell;
 
 use crate::ir::Function;
 
@@ -20,12 +24,18 @@ pub struct Flow {
     pub cfg: Cfg,
     pub loops: Loops,
     pub frequencies: Frequencies,
+    regions: OnceCell<Regions>,
 }
 
 impl Flow {
     pub fn new(function: &Function, cfg: Cfg) -> Flow {
         let loops = Loops::new(&cfg);
         let frequencies = Frequencies::new(function, &cfg, &loops);
-        Flow { cfg, loops, frequencies }
+        Flow { cfg, loops, frequencies, regions: OnceCell::new() }
+    }
+
+    /// No stage after lowering adds or removes a call either.
+    pub fn regions(&self, function: &Function) -> &Regions {
+        self.regions.get_or_init(|| Regions::new(function, self))
     }
 }

@@ -10,10 +10,7 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
     function.nodes.values_mut().for_each(|node| node.uses = 0);
     let mut needed: Vec<Value> = Vec::new();
     for &block in &cfg.order {
-        for index in 0..function[block].parameters.len() {
-            let parameter = function[block].parameters[index];
-            function[parameter].payload = index as u64;
-        }
+        number_parameters(function, block);
         for &instruction in function[block].instructions.iter().filter(|&&it| function[it].op.has_effect()) {
             function.operands(instruction).iter().for_each(|&operand| needed.push(operand));
         }
@@ -48,6 +45,14 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
     }
 }
 
+/// A parameter's payload becomes its position.
+fn number_parameters(function: &mut Function, block: Block) {
+    for index in 0..function[block].parameters.len() {
+        let parameter = function[block].parameters[index];
+        function[parameter].payload = index as u64;
+    }
+}
+
 #[inline]
 pub fn is_live(function: &Function, instruction: Value) -> bool {
     let node = &function[instruction];
@@ -64,6 +69,7 @@ pub fn remove_dead_instructions(function: &mut Function, block: Block) {
 pub fn remove_parameters(function: &mut Function, cfg: &Cfg, block: Block, keep: &[bool]) {
     let mut kept = keep.iter();
     function[block].parameters.retain(|_| kept.next() == Some(&true));
+    number_parameters(function, block);
     for &(source, edge) in cfg.predecessors(block) {
         let arguments = function[source].edges[edge as usize].arguments;
         function[source].edges[edge as usize].arguments = function.retain(arguments, |index| keep[index]);

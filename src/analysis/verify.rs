@@ -18,7 +18,14 @@ pub fn verify(function: &Function, arch: Arch) -> Result<(), String> {
     require!(cfg.predecessors(Block::ENTRY).is_empty(), "an edge leads to the entry block");
     require!(function.exceptions.as_ref().is_none_or(|it| it.is_consistent()), "a clause names no type or filter");
     require!(function.guarded.iter().all(|&slot| function.slots.is_valid(slot)), "a guarded slot is not defined");
-    let mut verifier = Verifier { function, arch, cfg: &cfg, defined: SecondaryMap::new(), flags: None };
+    let mut verifier = Verifier {
+        function,
+        arch,
+        cfg: &cfg,
+        defined: SecondaryMap::new(),
+        flags: None,
+        flags_at_exit: SecondaryMap::new(),
+    };
     verifier.check_passings(&function[Block::ENTRY].parameters, &function.parameters)?;
     cfg.order.iter().try_for_each(|&block| verifier.block(block).map_err(|fault| format!("{block}: {fault}")))
 }
@@ -30,13 +37,14 @@ struct Verifier<'function> {
     defined: SecondaryMap<Value, bool>,
     /// The instruction that wrote the flags last.
     flags: Option<Value>,
+    flags_at_exit: SecondaryMap<Block, Option<Value>>,
 }
 
 impl Verifier<'_> {
     fn block(&mut self, block: Block) -> Result<(), String> {
         let (function, data) = (self.function, &self.function[block]);
         require!(!data.instructions.is_empty(), "the block is empty");
-        self.flags = None;
+        self.flags = self.cfg.agreed(block, |source| self.flags_at_exit[source]);
         for &parameter in &data.parameters {
             require!(self.fits_register(parameter), "a parameter cannot be {}", function[parameter].ty);
             self.defined[parameter] = true;
@@ -51,6 +59,7 @@ impl Verifier<'_> {
             self.instruction(block, instruction)
                 .map_err(|fault| format!("instruction {}, `{op}`: {fault}", index + 1))?;
         }
+        self.flags_at_exit[block] = self.flags;
         let terminator = function.terminator(block);
         let edges = match function[terminator].op {
             Op::Jump => 1..=1,

@@ -244,7 +244,12 @@ fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {
 
 fn prepare(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
-    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Prepare)
+    let first_new = function.nodes.next_key();
+    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Prepare)?;
+    if lower::convert_early(function, cfg, first_new) {
+        count_and_sweep(function, cfg);
+    }
+    Ok(())
 }
 
 fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
@@ -271,8 +276,11 @@ fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
 
 fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, flow) = work.with_flow();
-    let waits = worker.settings.optimise;
-    select::select(worker.rewriter(function, flow), waits)
+    if !worker.settings.optimise {
+        return select::select(worker.rewriter(function, flow));
+    }
+    let escaping = place::sink(&mut worker.rewriter(function, flow), flow);
+    select::select(worker.rewriter(function, flow).before_placement(escaping))
 }
 
 fn place(worker: &mut Worker, work: &mut Work) -> Outcome {

@@ -167,6 +167,8 @@ pub enum Condition {
     Converts(usize, TypeOf, TypeOf),
     /// Only the pattern uses the value. A folded load and all above it must be so, or the load would run twice.
     SingleUse(usize),
+    /// A sibling that is replaced stands in the root's block.
+    SameBlock(usize),
     /// Nothing between the sibling and the root reads or writes memory.
     NoAccessSince(usize),
     /// The root sees memory as this instruction does.

@@ -144,6 +144,7 @@ fn covers(program: &Program, earlier: &Variant, later: &Variant) -> bool {
             Condition::SameType(..)
             | Condition::Converts(..)
             | Condition::NotFolded(_)
+            | Condition::SameBlock(_)
             | Condition::NoAccessSince(_) => false,
         })
     };

@@ -13,6 +13,8 @@ use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Re
 
 /// A loop is aligned if it runs at least this often for each call.
 const ALIGNED_FREQUENCY: f32 = 2.0;
+/// For speed, then for size. Each round makes the blocks that the next compares.
+const MERGE_ROUNDS: [usize; 2] = [2, 4];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -100,9 +102,13 @@ pub fn assemble(
                 function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();
             simplify::copy_dispatch(&mut code, &labels);
         }
-        simplify::merge_tails(&mut code);
-        let later = simplify::skip_empty_blocks(&mut code);
-        starts.iter_mut().for_each(|start| *start = later[start.index()]);
+        for _ in 0..MERGE_ROUNDS[usize::from(for_size)] {
+            if !simplify::merge_tails(&mut code, for_size, frame.has_epilogue()) {
+                break;
+            }
+            let later = simplify::skip_empty_blocks(&mut code);
+            starts.iter_mut().for_each(|start| *start = later[start.index()]);
+        }
     }
     let order = layout::order(&code, loops, settings.optimise);
     let (origins, is_marked) = (lines::follow_replacements(function), indirect_targets(function, &code, &starts));
@@ -256,6 +262,15 @@ impl Assembler<'_> {
                 // A function must not be empty, and a call's return address must lie within it.
                 Op::Unreachable if next.is_none() => self.encode(&self.target.spell_out(instruction)),
                 Op::Unreachable => {}
+                // Without an epilogue, a return is no longer than the jump to it.
+                Op::Jump
+                    if let [exit @ Instruction { op: Op::Return, .. }] =
+                        &code.blocks[data.successors[0].0].instructions[..]
+                        && Some(data.successors[0].0) != next
+                        && !self.frame.has_epilogue() =>
+                {
+                    self.framing(|target, frame, out| target.epilogue(frame, exit, out))
+                }
                 Op::Jump | Op::Invoke => self.jump(data.successors[0].0, next),
                 op if op.has(Traits::BRANCHES) => self.branch(*instruction, &data.successors, next),
                 _ => self.encode(instruction),

@@ -1,5 +1,7 @@
 //! Applies the `finish` rules to each instruction on physical registers, and adds the copy that a tied operand needs.
 
+use cranelift_entity::EntitySet;
+
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Op, Traits, Type};
 use crate::machine::{Code, Instruction, Operand};
@@ -19,12 +21,19 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
     let instruction = Instruction::new(Op::Nothing, Type::Void, Operand::None, &[]);
     let rules = log.as_ref().map(|log| Matchers::new(rewrite::Finish, arch, log));
     let mut finisher = Finisher { instruction, constants: Vec::new(), flags_are_live: false, for_size, log };
-    for block in code.blocks.values_mut() {
-        let mut copies = 0;
-        finisher.flags_are_live = false;
+    // Flags never go round a cycle, so one pass backwards finds where they are live.
+    let mut needs_flags = EntitySet::new();
+    for &number in code.order.iter().rev() {
+        let (block, mut copies) = (&mut code.blocks[number], 0);
+        finisher.flags_are_live = block.successors.iter().any(|successor| needs_flags.contains(successor.0));
         for instruction in block.instructions.iter_mut().rev() {
-            if instruction.op.has(Traits::COMMUTATIVE) && instruction.operands[2] == instruction.operands[0] {
+            if instruction.op.has(Traits::COMMUTATIVE | Traits::SWAPS)
+                && instruction.operands[2] == instruction.operands[0]
+            {
                 instruction.operands.swap(1, 2);
+                if instruction.op.has(Traits::SWAPS) {
+                    instruction.negate();
+                }
             }
             if let Some(rules) = rules.as_ref().filter(|rules| rules.has::<Finisher>(instruction.op)) {
                 finisher.instruction = *instruction;
@@ -35,6 +44,9 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
             copies += usize::from(copy_for(instruction).is_some());
             finisher.flags_are_live =
                 finisher.flags_are_live && !instruction.op.has(Traits::CLOBBERS_FLAGS) || instruction.reads_flags();
+        }
+        if finisher.flags_are_live {
+            needs_flags.insert(number);
         }
         if copies > 0 {
             let mut with_copies = Vec::with_capacity(block.instructions.len() + copies);

@@ -7,6 +7,12 @@ use crate::machine::{Address, Base, Code, Frame, Operand, PAGE, Target};
 
 const MAX_FRAME: u64 = 1 << 30;
 
+impl Frame {
+    pub fn has_epilogue(&self) -> bool {
+        self.saved != 0 || self.adjustment != 0 || self.has_frame_pointer || self.has_calls || self.signs_return
+    }
+}
+
 /// Also turns every slot in the code into a register and an offset.
 pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Result<Frame, String> {
     let (mut references, mut has_calls) = (SecondaryMap::<Slot, u32>::new(), false);

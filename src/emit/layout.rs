@@ -39,16 +39,12 @@ struct Layout<'a> {
 
 /// The reachable blocks in their final order. Without `optimise`, that is reverse postorder.
 pub fn order(code: &Code, loops: &Loops, optimise: bool) -> Vec<Block> {
-    let mut states = vec![State::default(); code.blocks.len()];
-    let mut stack = vec![Block::ENTRY];
-    while let Some(block) = stack.pop() {
-        if !std::mem::replace(&mut states[block.index()].is_reached, true) {
-            stack.extend(code.blocks[block].successors.iter().map(|successor| successor.0));
-        }
-    }
+    let reached = code.reached();
     if !optimise {
-        return code.order.iter().copied().filter(|block| states[block.index()].is_reached).collect();
+        return code.order.iter().copied().filter(|&block| reached.contains(block)).collect();
     }
+    let states =
+        code.blocks.keys().map(|block| State { is_reached: reached.contains(block), ..State::default() }).collect();
     let mut layout =
         Layout { code, loops, states, ready: vec![BinaryHeap::new(); loops.all.len() + 1], order: Vec::new() };
     layout.count_entries();

@@ -1,6 +1,5 @@
 //! Gives each load of a cell the op of its kind, and each call through a cell the address that the cell asks for.
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::function::Translator;
@@ -21,16 +20,19 @@ pub struct Cell {
 }
 
 impl Unit<'_> {
-    /// About how often the code loads a pointer from each global. It goes by the text, since the layout of the data
+    /// The globals that pointers are loaded from, by function. It goes by the text, since the layout of the data
     /// must be fixed before any body is parsed, and only the order of that layout depends on it.
-    pub fn pointer_loads(&self) -> SecondaryMap<Symbol, u32> {
+    pub fn pointer_loads(&self) -> Vec<(usize, Symbol)> {
         const LOAD: &str = "load ptr, ptr @";
-        let (text, mut counts) = (self.tree.text, SecondaryMap::new());
-        for start in memchr::memmem::find_iter(text.as_bytes(), LOAD) {
-            let name = text[start + LOAD.len()..].split([',', ' ', '\r', '\n']).next().unwrap_or_default();
-            self.module.find(&unescape(name)).inspect(|&symbol| counts[symbol] += 1);
-        }
-        counts
+        let (text, mut function) = (self.tree.text, 0);
+        let loads = memchr::memmem::find_iter(text.as_bytes(), LOAD).filter_map(|start| {
+            let name = text[start + LOAD.len()..].split([',', ' ', '\r', '\n']).next()?;
+            while function + 1 < self.function_count() && self.position(function + 1) < start {
+                function += 1;
+            }
+            Some((function, self.module.find(&unescape(name))?))
+        });
+        loads.collect()
     }
 
     /// Reads an attachment such as `, !cell.patchable !3`.

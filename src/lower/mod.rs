@@ -5,9 +5,11 @@
 
 mod branches;
 mod calls;
+mod joins;
 mod switch;
 
 pub use calls::lower_calls;
+pub use joins::convert_early;
 
 use crate::ir::{Edge, Function, Op};
 

@@ -1,7 +1,7 @@
 //! A function after register allocation.
 
-use cranelift_entity::PrimaryMap;
 use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{EntitySet, PrimaryMap};
 use smallvec::SmallVec;
 
 use crate::analysis::Loop;
@@ -15,6 +15,18 @@ pub struct Code {
     /// The constants that are read from memory.
     pub literals: Vec<(Type, u128)>,
     pub used_registers: u64,
+}
+
+impl Code {
+    pub fn reached(&self) -> EntitySet<Block> {
+        let (mut reached, mut pending) = (EntitySet::with_capacity(self.blocks.len()), vec![Block::ENTRY]);
+        while let Some(block) = pending.pop() {
+            if reached.insert(block) {
+                pending.extend(self.blocks[block].successors.iter().map(|successor| successor.0));
+            }
+        }
+        reached
+    }
 }
 
 #[derive(Clone, Default)]

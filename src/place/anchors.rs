@@ -12,8 +12,6 @@ use crate::machine::Description;
 const LARGEST_MEMBER: u64 = 256;
 /// A table of this many cells is worth the padding that starts it on a page.
 const CELLS_FOR_A_PAGE: usize = 32;
-/// The cells that are used most come first. The rest keep their order, which tends to be that of their first use.
-const FOREMOST_CELLS: usize = 64;
 
 /// Where each global lies behind its anchor.
 #[derive(Default)]
@@ -41,13 +39,14 @@ fn is_final(symbol: &SymbolData) -> bool {
     symbol.near && is_strong && symbol.visibility != Visibility::Protected
 }
 
-/// `pointer_loads` says how often the code loads a pointer from each symbol.
-pub fn lay_out(module: &mut Module, pointer_loads: &SecondaryMap<Symbol, u32>, description: &Description) {
+/// `pointer_loads` has the number of the function and the global of each load of a pointer, in order.
+pub fn lay_out(module: &mut Module, pointer_loads: &[(usize, Symbol)], description: &Description) {
+    let ranks = super::neighbours::rank(pointer_loads);
     let may_move = |data: &Data| {
         let symbol = &module[data.symbol];
         is_final(symbol) && symbol.is_in_plain_section() && data.size.max(symbol.alignment) <= LARGEST_MEMBER
     };
-    let is_cell = |data: &Data| data.size == 8 && pointer_loads[data.symbol] > 0;
+    let is_cell = |data: &Data| data.size == 8 && ranks[data.symbol] > 0;
     // These choose the section.
     let kind = |data: &Data| {
         let needs_loader = data.references.iter().any(|reference| reference.relative_to.is_none());
@@ -57,10 +56,7 @@ pub fn lay_out(module: &mut Module, pointer_loads: &SecondaryMap<Symbol, u32>, d
     let mut flags = flags.into_iter();
     let mut members: Vec<_> = module.data.extract_if(.., |_| flags.next() == Some(true)).collect();
 
-    let mut counts: Vec<_> = members.iter().filter(|it| is_cell(it)).map(|it| pointer_loads[it.symbol]).collect();
-    counts.sort_unstable_by(|left, right| right.cmp(left));
-    let usual = counts.get(FOREMOST_CELLS).copied().unwrap_or(0);
-    members.sort_by_key(|it| (kind(it), !is_cell(it), std::cmp::Reverse(pointer_loads[it.symbol].max(usual))));
+    members.sort_by_key(|it| (kind(it), if is_cell(it) { ranks[it.symbol] } else { u32::MAX }));
 
     let older = std::mem::take(&mut module.aliases);
     while let Some(last) = members.last() {

@@ -45,7 +45,7 @@ struct Placer<'a, 'function> {
 pub fn constants(rewriter: &mut Rewriter, flow: &Flow, anchors: &Anchors, description: &Description) -> Vec<Symbol> {
     let search = Search::new(rewriter.function, flow, description);
     let mut placer = Placer { rewriter, search, anchors, rebased: Vec::new() };
-    let mut candidates = placer.collect(description.copy_bytes.into());
+    let mut candidates = placer.collect(description);
     candidates.sort_unstable_by_key(|it| (it.family, it.position, it.at.order));
     let are_near = |low: &Candidate, high: &Candidate| {
         let reach = |it: &Candidate| it.at.terms.offsets.high.abs_diff(it.at.terms.offsets.low);
@@ -67,8 +67,8 @@ impl Candidate {
 }
 
 impl Placer<'_, '_> {
-    fn collect(&mut self, copy_bytes: i32) -> Vec<Candidate> {
-        let (mut candidates, mut copied) = (Vec::new(), EntitySet::new());
+    fn collect(&mut self, description: &Description) -> Vec<Candidate> {
+        let (mut candidates, mut copied, mut unserved) = (Vec::new(), EntitySet::new(), EntitySet::new());
         for block in self.search.flow.cfg.dominator_preorder() {
             let mut calls = 0;
             for index in 0..self.rewriter.function[block].instructions.len() {
@@ -77,7 +77,14 @@ impl Placer<'_, '_> {
                 let op = function[value].op;
                 if op.passes_values() || op.has(Traits::TERMINATOR) {
                     let edges = function[block].edges.iter().filter(|_| op.has(Traits::TERMINATOR));
-                    let passed = if op.passes_values() { function.passings(value).len() } else { 0 };
+                    let mut passed = if op.passes_values() { function.passings(value).len() } else { 0 };
+                    // A call through memory needs no register for its target, and a jump can use none.
+                    if description.calls_through_memory && op.passes_values() && op != Op::Return {
+                        passed += 1;
+                        let target = function.operands(value)[0];
+                        let inner = function.operands(target).first().copied().unwrap_or(target);
+                        unserved.extend([target, inner].into_iter().filter(|_| op == Op::TailCall));
+                    }
                     let arguments = function.operands(value).iter().rev().take(passed);
                     let all = arguments.chain(edges.flat_map(|edge| &function[edge.arguments]));
                     all.filter(|&&it| function[it].op.has(Traits::WAITS)).for_each(|&it| _ = copied.insert(it));
@@ -92,8 +99,9 @@ impl Placer<'_, '_> {
             }
         }
         candidates.retain_mut(|it| {
-            it.copy = if copied.contains(it.at.value) { copy_bytes } else { 0 };
-            it.saving(it.position) > 0 || it.saving(it.position.wrapping_sub(BASE_ALIGNMENT)) > 0
+            it.copy = if copied.contains(it.at.value) { description.copy_bytes.into() } else { 0 };
+            !unserved.contains(it.at.value)
+                && (it.saving(it.position) > 0 || it.saving(it.position.wrapping_sub(BASE_ALIGNMENT)) > 0)
         });
         candidates
     }

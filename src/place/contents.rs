@@ -1,6 +1,6 @@
 //! Chooses, for the loads of a cell that saturation has found equal, between loading again and keeping the content.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::search::{Base, Search, Use, Wish};
 use super::terms::Terms;
@@ -45,6 +45,9 @@ pub fn contents(
     let positions = positions(rewriter.function, flow);
     let mut loads: Vec<_> = (0..).zip(loads).filter(|(_, it)| positions.contains_key(&it.load)).collect();
     loads.sort_by_key(|(_, it)| (it.address, it.kind, it.content));
+    let exits = flow.cfg.order.iter().map(|&block| rewriter.function.terminator(block));
+    let jumps = exits.filter(|&exit| rewriter.function[exit].op == Op::TailCall);
+    let jumps: FxHashSet<_> = jumps.map(|jump| rewriter.function.operands(jump)[0]).collect();
     let mut groups = Vec::new();
     for of_cell in loads.chunk_by(|left, right| (left.1.address, left.1.kind) == (right.1.address, right.1.kind)) {
         let (function, kind) = (&*rewriter.function, of_cell[0].1.kind);
@@ -61,6 +64,7 @@ pub fn contents(
                 let Some(terms) = Terms::of(rewriter, it.load) else { continue };
                 let node = &mut rewriter.function[it.load];
                 let saving = terms.saves.saturating_mul(if is_near { node.uses.min(1 << 16) as i32 } else { 1 });
+                let saving = if description.calls_through_memory && jumps.contains(&it.load) { 0 } else { saving };
                 uses.push(Use { saving, ..search.use_at(it.load, node.block, positions[&it.load], order, terms) });
                 node.op = if is_near && terms.recomputed { Op::Content } else { Op::Load };
             }

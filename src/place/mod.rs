@@ -13,13 +13,15 @@
 mod anchors;
 mod constants;
 mod contents;
-mod regions;
+mod neighbours;
 mod search;
+mod sink;
 mod terms;
 
 pub use anchors::{Anchors, lay_out};
 pub use constants::constants;
 pub use contents::{CellGroup, Reason, contents};
+pub use sink::sink;
 
 /// What placement has done with a function's cells.
 #[derive(Default)]

@@ -7,9 +7,8 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::regions::Regions;
 use super::terms::Terms;
-use crate::analysis::Flow;
+use crate::analysis::{Flow, Regions};
 use crate::ir::{Block, Function, Op, Properties, Traits, Type, Value};
 use crate::machine::Description;
 
@@ -50,7 +49,7 @@ pub struct Base {
 
 pub struct Search<'a> {
     pub flow: &'a Flow,
-    regions: Regions,
+    regions: &'a Regions,
     time_weight: f32,
     save_cost: f32,
     steps: usize,
@@ -89,7 +88,7 @@ impl<'a> Search<'a> {
         let time_weight = if function.properties.contains(Properties::FOR_SIZE) { 0.0 } else { TIME_WEIGHT };
         Search {
             flow,
-            regions: Regions::new(function, flow),
+            regions: flow.regions(function),
             time_weight,
             save_cost: SAVE_SHARE * f32::from(description.save_bytes) * (1.0 + time_weight),
             steps: STEPS_PER_VALUE * function.nodes.len(),

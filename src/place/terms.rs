@@ -15,6 +15,10 @@ pub struct Terms {
     pub past_calls: bool,
     pub out_of_loops: bool,
     pub recomputed: bool,
+    pub sinks: bool,
+    pub per_call: bool,
+    pub everywhere: bool,
+    pub stands_for_operand: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -120,6 +124,10 @@ impl Graph for Probe<'_, '_> {
             Op::PastCalls => self.terms.past_calls = true,
             Op::OutOfLoops => self.terms.out_of_loops = true,
             Op::Recomputed => self.terms.recomputed = true,
+            Op::Sinks => self.terms.sinks = true,
+            Op::PerCall => self.terms.per_call = true,
+            Op::Everywhere => self.terms.everywhere = true,
+            Op::StandsForOperand => self.terms.stands_for_operand = true,
             Op::Shared => self.is_shared = true,
             _ => {}
         }

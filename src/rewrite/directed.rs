@@ -5,6 +5,8 @@
 
 use std::cell::Cell;
 
+use cranelift_entity::EntitySet;
+
 use super::{Compiled, Graph, Matchers, RuleId, RuleLog};
 use crate::analysis::memory::Versions;
 use crate::analysis::uses::{is_live, remove_dead_instructions};
@@ -21,7 +23,7 @@ pub struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub(super) module: &'a Module,
     pub(super) loops: Option<&'a Loops>,
-    cfg: &'a Cfg,
+    pub(super) cfg: &'a Cfg,
     log: &'a mut RuleLog,
     versions: Option<Versions>,
     /// The version of memory at the instruction that is being rewritten.
@@ -41,6 +43,10 @@ pub struct Rewriter<'a> {
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
     waits: bool,
+    /// The values that are used as anything but an address, where that is known.
+    pub(super) escaping: Option<EntitySet<Value>>,
+    /// The last block that was asked for the flags that reach it, with their writer.
+    pub(super) entry_flags: Cell<Option<(Block, Option<Value>)>>,
     /// How deep the search for known bits is.
     pub(super) depth: Cell<u8>,
 }
@@ -72,6 +78,8 @@ impl<'a> Rewriter<'a> {
             depth,
             users_are_selected: false,
             waits: false,
+            escaping: None,
+            entry_flags: Cell::new(None),
         }
     }
 
@@ -85,9 +93,9 @@ impl<'a> Rewriter<'a> {
         Rewriter { versions: Some(Versions::new(self.function, self.cfg)), ..self }
     }
 
-    /// Leaves alone the ops that wait for placement.
-    pub fn waiting(self, waits: bool) -> Self {
-        Rewriter { waits, ..self }
+    /// Leaves alone the ops that wait for placement, and lets rules ask how a value is used.
+    pub fn before_placement(self, escaping: EntitySet<Value>) -> Self {
+        Rewriter { waits: true, escaping: Some(escaping), ..self }
     }
 
     /// Visits operands before their users, so that a rule sees what its operands have become.
@@ -324,7 +332,12 @@ impl Graph for Rewriter<'_> {
 
     fn sibling(&self, index: usize) -> Option<(Value, Value)> {
         // A dead instruction may match too: using it brings it back to life where it stands.
-        self.earlier.iter().rev().take(WINDOW).nth(index).map(|&found| (found, found))
+        let found = match self.earlier.len().checked_sub(index) {
+            _ if index == WINDOW => None,
+            Some(0) if matches!(self.ty(self.root), Type::Flags | Type::Condition) => self.flags_at_entry(),
+            rest => Some(self.earlier[rest?.checked_sub(1)?]),
+        };
+        found.map(|found| (found, found))
     }
 
     fn replace_sibling(&mut self, sibling: Value, replacement: Value, at_sibling: bool) {

@@ -4,7 +4,10 @@ use super::directed::{Rewriter, WINDOW};
 use super::{Graph, KNOWN_BITS_DEPTH, known_zeros};
 use crate::analysis::uses::is_live;
 use crate::dsl::fact::Fact;
-use crate::ir::{Kind, Marks, Op, Properties, Symbol, Traits, Type, Value};
+use crate::ir::{Block, Kind, Marks, Op, Properties, Symbol, Traits, Type, Value};
+
+/// A parameter with more edges than this is not looked into.
+const WIDEST_JOIN: usize = 32;
 
 impl Rewriter<'_> {
     #[inline(always)]
@@ -28,6 +31,8 @@ impl Rewriter<'_> {
                 Op::Symbol => self.module[Symbol::from_u32(node().payload as u32)].near,
                 op => matches!(op, Op::Slot | Op::Table | Op::Label),
             },
+            Fact::OnlyAddresses => self.escaping.as_ref().is_some_and(|escaping| !escaping.contains(about[0])),
+            Fact::ConvertsFreely => node().op == Op::Param && self.converts_freely(about[0], 0),
             Fact::UpperHalfIsZero => {
                 let op = node().op;
                 node().ty == Type::I32 && op.info().kind == Kind::Instruction && !op.has(Traits::KEEPS_UPPER_HALF)
@@ -58,10 +63,55 @@ impl Rewriter<'_> {
         zeros
     }
 
+    fn converts_freely(&self, parameter: Value, depth: u8) -> bool {
+        let (function, block) = (&*self.function, self.function[parameter].block);
+        let (edges, index) = (self.cfg.predecessors(block), function[parameter].payload as usize);
+        let is_free = |&(source, edge): &(Block, u32)| {
+            let argument = function.resolve(function[function[source].edges[edge as usize].arguments][index]);
+            match function[argument].op {
+                Op::Const | Op::Load | Op::Bitcast => true,
+                Op::Param => argument == parameter || depth == 0 && self.converts_freely(argument, 1),
+                op => {
+                    function[argument].ty == Type::I1 && op.info().results().iter().all(|it| it.like >= op.info().arity)
+                }
+            }
+        };
+        (1..=WIDEST_JOIN).contains(&edges.len()) && edges.iter().all(is_free)
+    }
+
     fn flags_survive(&self, from: Value, to: Value) -> bool {
         let before = [&self.root].into_iter().chain(self.earlier.iter().rev()).take(2 * WINDOW);
-        let mut between = before.skip_while(|&&it| it != to).skip(1);
-        let clobbers = |it: Value| self.op(it).has(Traits::CLOBBERS_FLAGS) && is_live(self.function, it);
-        between.find(|&&it| it == from || clobbers(it)) == Some(&from)
+        let mut between = before.skip_while(|&&it| it != to);
+        if between.next().is_none() {
+            return false;
+        }
+        match between.find(|&&it| it == from || self.writes_flags(it)) {
+            Some(&found) => found == from,
+            None => self.earlier.len() < 2 * WINDOW && self.flags_at_entry() == Some(from),
+        }
+    }
+
+    fn writes_flags(&self, instruction: Value) -> bool {
+        self.op(instruction).has(Traits::CLOBBERS_FLAGS) && is_live(self.function, instruction)
+    }
+
+    /// The instruction whose flags reach the current block on every path.
+    pub(super) fn flags_at_entry(&self) -> Option<Value> {
+        let known = self.entry_flags.get().filter(|known| known.0 == self.block);
+        let writer = known.map_or_else(|| self.flags_into(self.block, &mut (4 * WINDOW)), |known| known.1);
+        self.entry_flags.set(Some((self.block, writer)));
+        writer
+    }
+
+    fn flags_into(&self, block: Block, steps: &mut usize) -> Option<Value> {
+        self.cfg.agreed(block, |source| {
+            for &instruction in self.function[source].instructions.iter().rev() {
+                *steps = steps.checked_sub(1)?;
+                if self.writes_flags(instruction) {
+                    return Some(instruction);
+                }
+            }
+            self.flags_into(source, steps)
+        })
     }
 }

@@ -38,6 +38,7 @@ impl<'a, G: Graph> Match<'a, G> {
                 Op::numbered(op).traits().allows_conversion(self.ty(graph, from), self.ty(graph, to))
             }
             Condition::SingleUse(value) => graph.fact(Fact::SingleUse, &[values[value]]) != 0,
+            Condition::SameBlock(value) => graph.fact(Fact::SameBlock, &[values[value]]) != 0,
             Condition::NoAccessSince(value) => graph.no_access_since(values[value]),
             Condition::NotFolded(value) => !graph.is_folded_load(values[value]),
             Condition::MemoryUnchanged(value) => graph.memory_unchanged(values[value]),

@@ -24,7 +24,7 @@ pub static DESCRIPTION: Description = Description {
     keeps_runs_together: false,
     calls_through_memory: true,
     copy_bytes: 3,
-    save_bytes: 3,
+    save_bytes: 6,
     saves_in_pairs: false,
     anchor_alignment: 1,
     anchor_reach: 1 << 20,

@@ -27,7 +27,7 @@ impl Splitter {
     }
 
     /// Sends to the stack the nodes that lie between no two uses, then those at a border that do no worse there.
-    pub(super) fn prune(&mut self, store_cost: f32) {
+    pub(super) fn prune(&mut self, store_cost: f32, has_recipe: bool) {
         self.flood(0, true, |node| node.free != 0 && (node.is_used || node.defines), |_, next| next.free != 0);
         self.flood(1, false, |node| node.free != 0 && (node.is_used || store_cost > 0.0), |_, next| next.free != 0);
         for (index, node) in self.nodes.iter_mut().enumerate() {
@@ -57,7 +57,7 @@ impl Splitter {
                 }
             }
             // A definition needs a register anyway, so it gives one up only if nothing after it has one.
-            let limit = if node.defines { 0.0 } else { TIE * in_register };
+            let limit = if node.defines && !has_recipe { 0.0 } else { TIE * in_register };
             if on_stack <= limit {
                 self.worklist.extend(sides.iter().flat_map(|side| side.0).map(|&link| other(link)));
                 self.nodes[number as usize].free = 0;
@@ -75,7 +75,7 @@ impl Splitter {
     }
 
     /// Joins nodes across the hottest links first, while they have a register in common, and finds each group's gain.
-    pub(super) fn fuse(&mut self, store_cost: f32) {
+    pub(super) fn fuse(&mut self, store_cost: f32, has_recipe: bool) {
         self.hot_links.clear();
         let in_registers =
             |link: &Link| self.nodes[link.from as usize].free != 0 && self.nodes[link.to as usize].free != 0;
@@ -96,7 +96,8 @@ impl Splitter {
         for index in 0..self.nodes.len() {
             let group = self.group(index as u32);
             self.nodes[index].group = group as u32;
-            self.gains[group] += if self.nodes[index].defines { f32::INFINITY } else { self.nodes[index].benefit };
+            self.gains[group] +=
+                if self.nodes[index].defines && !has_recipe { f32::INFINITY } else { self.nodes[index].benefit };
         }
         for link in &self.links {
             let (from, to) = (self.nodes[link.from as usize], self.nodes[link.to as usize]);

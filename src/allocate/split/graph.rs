@@ -1,6 +1,6 @@
 //! Cuts a web into nodes and links them.
 
-use super::{Link, Node, SIZE_COST, Splitter};
+use super::{Link, Node, Splitter};
 use crate::allocate::placement::{Placement, Problem, Site};
 use crate::allocate::steps::{Need, Operand};
 use crate::allocate::{Range, gap, reading};
@@ -8,6 +8,8 @@ use crate::analysis::Loop;
 
 /// An operand that can be read from the stack costs this much of a load.
 const FOLDED_COST: f32 = 0.6;
+/// An operand that holds a whole address in place of a register costs this much of computing the register.
+const UNANCHORED_COST: f32 = 0.35;
 
 impl Splitter {
     pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32, idle_loops: &[Loop]) {
@@ -26,8 +28,7 @@ impl Splitter {
             let mut point = range.start;
             while point < range.end {
                 let position = steps.steps[point as usize / 3].block;
-                let (block, frequency) =
-                    (steps.block_range(position), steps.blocks[position as usize].frequency + SIZE_COST);
+                let (block, frequency) = (steps.block_range(position), steps.blocks[position as usize].frequency);
                 let limit = block.end.min(range.end);
                 // A gap is a node by itself for a fixed operand, and the two points after it are one for any other.
                 let next = operands.peek().map_or(limit, |operand| node_start(*operand).clamp(point, limit));
@@ -69,10 +70,13 @@ impl Splitter {
                             let before = self.nodes.last_mut().expect("it continues from one");
                             (before.benefit, before.is_used) = (before.benefit + frequency, true);
                         }
-                        Need::Register { .. } => node.benefit += frequency,
-                        Need::RegisterOrStack { .. } | Need::Optional { .. } | Need::Fixed(_) => {
-                            node.benefit += FOLDED_COST * frequency
+                        Need::Optional { .. } if problem.description.calls_through_memory => {
+                            node.benefit += UNANCHORED_COST * frequency
                         }
+                        Need::Register { .. } | Need::Optional { .. } => node.benefit += frequency,
+                        Need::RegisterOrStack { .. } | Need::Fixed(_) => node.benefit += FOLDED_COST * frequency,
+                        // What has a recipe need not be computed where it is defined.
+                        Need::Result if variable.recompute.is_some() => node.benefit -= frequency,
                         Need::Result | Need::FixedResult(_) => {}
                     }
                 }
@@ -96,7 +100,7 @@ impl Splitter {
         let (steps, cfg) = (problem.steps, &problem.flow.cfg);
         self.foreign.resize(self.foreign.len().max(steps.edge_frequencies.len()), 0);
         for argument in problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]) {
-            let cost = FOLDED_COST * (steps.edge_frequencies[argument.edge as usize] + SIZE_COST);
+            let cost = FOLDED_COST * steps.edge_frequencies[argument.edge as usize];
             if problem.webs.of(argument.from) != web {
                 self.foreign[argument.edge as usize] = self.stamp;
                 let block = steps.variables[argument.to as usize].block;
@@ -111,7 +115,7 @@ impl Splitter {
             for &(source, index) in cfg.predecessors(cfg.order[position as usize]) {
                 let edge = steps.blocks[cfg.position(source)].first_edge + index;
                 if self.foreign[edge as usize] != self.stamp {
-                    let cost = steps.edge_frequencies[edge as usize] + SIZE_COST;
+                    let cost = steps.edge_frequencies[edge as usize];
                     self.links.push(Link {
                         from: self.exits[cfg.position(source)].1,
                         to,

@@ -13,9 +13,6 @@ use super::steps::Operand;
 use super::{Location, Range};
 use crate::analysis::{Groups, Loop};
 
-/// What a move costs by its size alone, in runs of the entry block.
-const SIZE_COST: f32 = 0.05;
-
 #[derive(Clone, Copy)]
 struct Node {
     range: Range,
@@ -76,14 +73,15 @@ impl Splitter {
         self.outgoing
             .refill(self.nodes.len(), self.links.iter().zip(0..).map(|(link, index)| (link.from as usize, index)));
         let store_cost = self.store_cost(problem, web);
-        self.prune(store_cost);
-        self.fuse(store_cost);
+        let has_recipe = problem.steps.variables[web as usize].recompute.is_some();
+        self.prune(store_cost, has_recipe);
+        self.fuse(store_cost, has_recipe);
         self.colour(problem, placement, web, neighbours);
         self.add_moves(problem, placement, web);
     }
 
     fn node_cost(&self, problem: &Problem, node: &Node) -> f32 {
-        problem.steps.frequency(node.range.start / 3) + SIZE_COST
+        problem.steps.frequency(node.range.start / 3)
     }
 
     /// Marks the nodes that are reached from `start` through nodes that `passes` allows.

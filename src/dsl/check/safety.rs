@@ -73,6 +73,7 @@ impl Checker<'_> {
                 "a sibling with a result is replaced `at` its own place, and one with several cannot be replaced"
             );
         }
+        self.conditions.push(Condition::SameBlock(sibling));
         if self.has_trait(moved, Traits::WRITES) {
             self.conditions.push(Condition::NoAccessSince(sibling));
         } else if self.has_trait(moved, Traits::READS) {

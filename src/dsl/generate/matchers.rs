@@ -136,6 +136,7 @@ fn condition(program: &Program, condition: Condition) -> String {
             format!("{}.traits().allows_conversion({from}, {to})", op_path(program, op))
         }
         Condition::SingleUse(value) => format!("graph.fact(Fact::SingleUse, &[values[{value}]]) != 0"),
+        Condition::SameBlock(value) => format!("graph.fact(Fact::SameBlock, &[values[{value}]]) != 0"),
         Condition::NoAccessSince(value) => format!("graph.no_access_since(values[{value}])"),
         Condition::NotFolded(value) => format!("!graph.is_folded_load(values[{value}])"),
         Condition::MemoryUnchanged(value) => format!("graph.memory_unchanged(values[{value}])"),

@@ -149,6 +149,7 @@ impl<G: Graph> Search<'_, G> {
             Condition::NoAccessSince(value) | Condition::MemoryUnchanged(value) => {
                 (format!("another access stands between `{}` and the root", self.name(value)), String::new())
             }
+            Condition::SameBlock(value) => (format!("`{}` is in another block", self.name(value)), String::new()),
             Condition::NotFolded(value) => (format!("`{}` is a folded load", self.name(value)), String::new()),
         };
         self.fail(reason, details);

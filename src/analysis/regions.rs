@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::analysis::{Flow, Loop};
+use super::{Flow, Loop};
 use crate::ir::{Block, Function};
 
 pub struct Regions {
@@ -11,7 +11,7 @@ pub struct Regions {
 }
 
 impl Regions {
-    pub fn new(function: &Function, Flow { cfg, loops, .. }: &Flow) -> Regions {
+    pub(super) fn new(function: &Function, Flow { cfg, loops, .. }: &Flow) -> Regions {
         let (mut blocks, mut next) = (vec![[0; 3]; cfg.block_count()], cfg.block_count() as u32);
         let mut has_calls = SecondaryMap::<Loop, bool>::new();
         for &block in &cfg.order {

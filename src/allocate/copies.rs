@@ -1,0 +1,122 @@
+//! Drops the moves whose destination holds their value already, and takes a reload from a register where one has it.
+//!
+//! It numbers the contents of the registers and of the first spill slots, forwards through the blocks. A cycle starts
+//! with nothing known.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use crate::ir::{Block, Op, Register, Slot};
+use crate::machine::{Address, Base, Code, Description, Instruction, Operand, operand_index};
+
+const REGISTERS: usize = 64;
+const PLACES: usize = REGISTERS + 32;
+/// The low bits of a content say how many of its bytes are there, and the rest are its number.
+const BYTES: u32 = 0x1f;
+const WHOLE: u32 = 16;
+/// What a call keeps of a callee-saved register.
+const SAVED_BYTES: u32 = 8;
+const UNKNOWN: u32 = 0;
+
+type Contents = [u32; PLACES];
+
+#[derive(Default)]
+pub struct Copies {
+    /// The states at the starts of the blocks that are still to come, and which of these are unused.
+    states: Vec<Contents>,
+    unused: Vec<usize>,
+    newest: u32,
+}
+
+impl Copies {
+    pub fn remove(&mut self, code: &mut Code, first_spill_slot: Slot, description: &Description) {
+        let (mut ranks, mut ends_cycle) = (SecondaryMap::with_capacity(code.blocks.len()), SecondaryMap::new());
+        code.order.iter().zip(0u32..).for_each(|(&block, rank)| ranks[block] = rank);
+        for &block in &code.order {
+            let targets = code.blocks[block].successors.iter().map(|successor| successor.0);
+            targets.filter(|&target| ranks[target] <= ranks[block]).for_each(|target| ends_cycle[target] = true);
+        }
+        self.newest = 0;
+        let mut entries = SecondaryMap::<Block, Option<usize>>::with_capacity(code.blocks.len());
+        for &block in &code.order {
+            let mut contents = entries[block].map_or([UNKNOWN; PLACES], |entry| self.states[entry]);
+            self.unused.extend(entries[block]);
+            let data = &mut code.blocks[block];
+            data.instructions.retain_mut(|instruction| {
+                if instruction.op == Op::Move {
+                    return self.copy(instruction, &mut contents, first_spill_slot);
+                }
+                overwrite(instruction, &mut contents, description);
+                true
+            });
+            // The result registers of an `invoke` and the unwinder are among those that its call has overwritten.
+            for &(target, _) in data.successors.iter().filter(|successor| !ends_cycle[successor.0]) {
+                match entries[target] {
+                    Some(entry) => meet(&mut self.states[entry], &contents),
+                    None => entries[target] = Some(self.store(&contents)),
+                }
+            }
+        }
+    }
+
+    fn store(&mut self, contents: &Contents) -> usize {
+        let entry = self.unused.pop().unwrap_or(self.states.len());
+        self.states.resize(self.states.len().max(entry + 1), *contents);
+        self.states[entry] = *contents;
+        entry
+    }
+
+    /// Says whether the move is needed.
+    fn copy(&mut self, instruction: &mut Instruction, contents: &mut Contents, first_slot: Slot) -> bool {
+        let place = |operand: Operand| match operand {
+            Operand::Register(register) => Some(usize::from(register.0)),
+            Operand::Memory(Address { base: Base::Slot(slot), .. }) => {
+                Some(REGISTERS + slot.index().checked_sub(first_slot.index())?).filter(|&place| place < PLACES)
+            }
+            _ => None,
+        };
+        let (to, from, ty) = (place(instruction.operands[0]), place(instruction.operands[1]), instruction.ty);
+        let Some(from) = from else {
+            to.inspect(|&to| contents[to] = UNKNOWN);
+            return true;
+        };
+        if contents[from] == UNKNOWN {
+            self.newest += BYTES + 1;
+            contents[from] = self.newest | WHOLE;
+        }
+        let copied = contents[from] & !BYTES | (contents[from] & BYTES).min(ty.bytes());
+        let holds = |content: u32| content & !BYTES == copied & !BYTES && content >= copied;
+        let Some(to) = to else { return true };
+        if holds(contents[to]) && copied & BYTES == ty.bytes() {
+            return false;
+        }
+        if from >= REGISTERS && copied & BYTES == ty.bytes() {
+            let holder = Register::members(Register::class_of(ty)).find(|it| holds(contents[usize::from(it.0)]));
+            instruction.operands[1] = holder.map_or(instruction.operands[1], Operand::from);
+        }
+        contents[to] = copied;
+        true
+    }
+}
+
+#[inline]
+fn overwrite(instruction: &Instruction, contents: &mut Contents, description: &Description) {
+    let info = instruction.op.info();
+    let mut written = info.clobbers;
+    if instruction.op == Op::Call {
+        for (register, content) in contents[..REGISTERS].iter_mut().enumerate() {
+            let kept = *content & !BYTES | (*content & BYTES).min(SAVED_BYTES);
+            *content = if description.callee_saved >> register & 1 != 0 { kept } else { UNKNOWN };
+        }
+    }
+    for (number, port) in info.results().iter().enumerate() {
+        written |= match (port.fixed, instruction.operands.get(operand_index(info.arity + number, info.arity))) {
+            (Some(register), _) | (_, Some(&Operand::Register(register))) => register.bit(),
+            _ => 0,
+        };
+    }
+    Register::members(written).for_each(|register| contents[usize::from(register.0)] = UNKNOWN);
+}
+
+fn meet(known: &mut Contents, other: &Contents) {
+    known.iter_mut().zip(other).for_each(|(known, &other)| *known = if *known == other { other } else { UNKNOWN });
+}

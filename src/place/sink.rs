@@ -1,0 +1,165 @@
+//! Moves cheap computations down to their users before selection, so that their results are not held on the way.
+
+use cranelift_entity::{EntityRef, EntitySet};
+use rustc_hash::FxHashMap;
+
+use super::terms::Terms;
+use crate::analysis::Flow;
+use crate::ir::{Block, Op, Traits, Value};
+use crate::rewrite::directed::Rewriter;
+use crate::rewrite::{self, Matchers, RuleId};
+
+/// How many operations may come along behind one.
+const LONGEST_CHAIN: u32 = 4;
+
+struct Sinker<'a, 'function> {
+    rewriter: &'a mut Rewriter<'function>,
+    rules: Matchers<rewrite::Hoist>,
+    flow: &'a Flow,
+    block: Block,
+    region: u32,
+    /// The region in which each of the original values is computed.
+    regions: Vec<u32>,
+    /// The last copy of each value, with its region.
+    copies: FxHashMap<Value, (Value, u32)>,
+    /// The extension that may stand for each narrow value, with its rule.
+    extensions: FxHashMap<Value, (Value, usize)>,
+    instructions: Vec<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    /// An addressing mode can take the value in, or the sum that the user makes of it.
+    Address,
+    Argument,
+    Other,
+}
+
+/// Returns the values that are used as anything but an address.
+pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> EntitySet<Value> {
+    let (count, calls) = (rewriter.function.nodes.len(), flow.regions(rewriter.function));
+    let (mut escaping, rules) = (EntitySet::with_capacity(count), rewriter.matchers(rewrite::Hoist));
+    let (copies, extensions, instructions) = Default::default();
+    let (block, regions) = (Block::ENTRY, vec![0; count]);
+    let mut sinker = Sinker { rewriter, rules, flow, block, region: 0, regions, copies, extensions, instructions };
+    for &block in &flow.cfg.order {
+        let mut passed = 0;
+        (sinker.block, sinker.region) = (block, calls.after(block, 0));
+        sinker.rewriter.function[block].parameters.iter().for_each(|it| sinker.regions[it.index()] = sinker.region);
+        for index in 0..sinker.rewriter.function[block].instructions.len() {
+            let user = sinker.rewriter.function[block].instructions[index];
+            sinker.visit(user, &mut escaping);
+            if sinker.rewriter.function[user].op.is_call() {
+                passed += 1;
+                sinker.region = calls.after(block, passed);
+            }
+            sinker.regions[user.index()] = sinker.region;
+        }
+        let function = &mut *sinker.rewriter.function;
+        for edge in &function[block].edges {
+            function[edge.arguments].iter().for_each(|&argument| _ = escaping.insert(argument));
+        }
+        std::mem::swap(&mut function[block].instructions, &mut sinker.instructions);
+        sinker.instructions.clear();
+    }
+    escaping
+}
+
+impl Sinker<'_, '_> {
+    #[inline]
+    fn visit(&mut self, user: Value, escaping: &mut EntitySet<Value>) {
+        let function = &*self.rewriter.function;
+        let (op, operands) = (function[user].op, function[user].operands);
+        let is_sum = function.without_offset(user) != user;
+        for index in 0..operands.len() {
+            let role = match (op, index) {
+                (Op::Load, _) | (Op::Store, 1) => Role::Address,
+                _ if is_sum => Role::Address,
+                _ if op.passes_values() => Role::Argument,
+                _ => Role::Other,
+            };
+            let old = self.rewriter.function[operands][index];
+            let new = self.bring(old, role, 0);
+            self.rewriter.function[operands][index] = new;
+            if role != Role::Address {
+                escaping.insert(new);
+            }
+        }
+        self.instructions.push(user);
+        if op.has(Traits::WIDENS)
+            && let narrow = self.rewriter.function[operands][0]
+            && self.rewriter.function[narrow].uses > 1
+            && let Some(terms) = Terms::of(self.rewriter, user).filter(|terms| terms.stands_for_operand)
+        {
+            self.extensions.insert(narrow, (user, terms.rule));
+        }
+    }
+
+    /// The value that the current user is to read: the old one, or a copy of it that has been put before the user.
+    #[inline]
+    fn bring(&mut self, value: Value, role: Role, depth: u32) -> Value {
+        let node = &self.rewriter.function[value];
+        let Some(&region) = self.regions.get(value.index()) else { return value };
+        if node.op.has(Traits::LEAF) || node.block == self.block && region == self.region {
+            return value;
+        }
+        let is_pure = !node.op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::VARIADIC);
+        let may_move = is_pure && depth < LONGEST_CHAIN && self.rules.has::<Rewriter>(node.op);
+        let moved = if may_move { self.copy(value, role, region != self.region, depth) } else { None };
+        moved.or_else(|| self.narrow_again(value, region)).unwrap_or(value)
+    }
+
+    fn copy(&mut self, value: Value, role: Role, is_past_call: bool, depth: u32) -> Option<Value> {
+        let (terms, node) = (Terms::of(self.rewriter, value)?, self.rewriter.function[value]);
+        let is_no_deeper =
+            self.flow.loops.innermost(self.block).is_none_or(|inner| self.flow.loops.contains(inner, node.block));
+        let is_due = terms.everywhere
+            || terms.sinks && node.uses == 1 && role != Role::Address && is_no_deeper
+            || terms.per_call && role == Role::Argument && is_past_call;
+        if !is_due {
+            return None;
+        }
+        let function = &mut *self.rewriter.function;
+        let mut operands: smallvec::SmallVec<[Value; 3]> = function[node.operands].into();
+        function[value].uses -= 1;
+        let known = self.copies.get(&value).filter(|it| it.1 == self.region && function[it.0].block == self.block);
+        // Each live instruction holds one use of each operand.
+        let change = i32::from(known.is_none()) - i32::from(node.uses == 1);
+        operands.iter().for_each(|&it| function[it].uses = function[it].uses.wrapping_add_signed(change));
+        let copy = known.map(|known| known.0).unwrap_or_else(|| {
+            operands.iter_mut().for_each(|operand| *operand = self.bring(*operand, Role::Other, depth + 1));
+            self.append(node.op, value, &operands, terms.rule)
+        });
+        if node.uses > 1 {
+            self.copies.insert(value, (copy, self.region));
+        }
+        self.rewriter.function[copy].uses += 1;
+        Some(copy)
+    }
+
+    /// Past a call, the low part of an extension serves for the narrow value, so that only one of the two is saved.
+    #[inline]
+    fn narrow_again(&mut self, value: Value, region: u32) -> Option<Value> {
+        if region == self.region || self.extensions.is_empty() {
+            return None;
+        }
+        let &(wide, rule) = self.extensions.get(&value)?;
+        let function = &mut *self.rewriter.function;
+        if function[wide].uses == 0 || !self.flow.cfg.dominates(function[wide].block, self.block) {
+            return None;
+        }
+        function[wide].uses += 1;
+        function[value].uses -= 1;
+        let narrow = self.append(Op::Trunc, value, &[wide], rule);
+        self.rewriter.function[narrow].uses = 1;
+        Some(narrow)
+    }
+
+    fn append(&mut self, op: Op, like: Value, operands: &[Value], rule: usize) -> Value {
+        let function = &mut *self.rewriter.function;
+        let value = function.add(self.block, op, function[like].ty, operands);
+        self.instructions.push(value);
+        self.rewriter.count_firing(RuleId(rule));
+        value
+    }
+}
