@@ -24,6 +24,7 @@ pub static DESCRIPTION: Description = Description {
     float_count_register: None,
     result_address_register: Some(X8),
     keeps_runs_together: true,
+    short_vectors_fill_double: true,
     calls_through_memory: false,
     copy_bytes: 4,
     save_bytes: 8,

@@ -1,6 +1,7 @@
 //! The encoding forms that `rules/aarch64/machine.rules` declares. Each instruction's `encode` names one of them.
 
 mod system;
+mod vector;
 
 use object::elf::{self, RelocationType};
 
@@ -230,7 +231,8 @@ impl Encoder<'_> {
     fn literal(&mut self, t: Operand, constant: Operand) {
         let (load, kind) = match self.instruction.ty {
             Type::F32 => (0xbd40_0000, elf::R_AARCH64_LDST32_ABS_LO12_NC),
-            _ => (0xfd40_0000, elf::R_AARCH64_LDST64_ABS_LO12_NC),
+            Type::F64 => (0xfd40_0000, elf::R_AARCH64_LDST64_ABS_LO12_NC),
+            _ => (0x3dc0_0000, elf::R_AARCH64_LDST128_ABS_LO12_NC),
         };
         self.relocated(ADRP | field(X16), elf::R_AARCH64_ADR_PREL_PG_HI21, constant, 0);
         self.relocated(load | field(X16) << 5 | field(t), kind, constant, 0);

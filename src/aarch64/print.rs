@@ -12,6 +12,12 @@ pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> S
     match (operand, style) {
         (_, "zero") => if ty == Type::I64 { "xzr" } else { "wzr" }.to_owned(),
         (Operand::Register(vector), "v") => format!("v{}", vector.number()),
+        (Operand::Register(vector), "table") => format!("{{ v{}.16b }}", vector.number()),
+        (Operand::Register(vector), "b" | "h" | "s" | "d") => format!("{style}{}", vector.number()),
+        (Operand::Immediate(lane), "lane") => lane.to_string(),
+        (Operand::Immediate(bits), "bytes") => {
+            format!("#{:#x}", u64::from_le_bytes(std::array::from_fn(|byte| (bits >> byte & 1).wrapping_neg() as u8)))
+        }
         (Operand::Register(number), _) => register(number, style.parse().map_or(ty, Type::holding)),
         (Operand::Immediate(sense), "sense") => if sense == 0 { "z" } else { "nz" }.to_owned(),
         (Operand::Immediate(0), "optional" | "addend") => String::new(),

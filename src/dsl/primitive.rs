@@ -34,6 +34,20 @@ macro_rules! primitives {
                 }
             }
         }
+
+        /// [`Primitive::apply`] for one primitive each. Generated code calls these thousands of times, and rustc then
+        /// discards the other cases once, not at every call.
+        #[allow(non_snake_case)]
+        pub mod applied {
+            use super::{Primitive, Type};
+
+            $($(
+                #[inline]
+                pub fn $variant(from: Type, to: Type, x: u128, y: u128) -> u128 {
+                    Primitive::$variant.apply(from, to, x, y)
+                }
+            )*)*
+        }
     };
 }
 

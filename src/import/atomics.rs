@@ -105,7 +105,18 @@ impl Translator<'_> {
         let (x, start) = (self.reinterpret(x, access.value.ty), self.function[self.block].instructions.len());
         let old_bits = self.read(Access { flags: flags - ORDERED, ..access })?;
         let old = self.reinterpret(old_bits, access.value.ty);
-        let Some(new) = self.combine(name, access.value, old, x) else {
+        let new = match name {
+            "fadd" | "fsub" => Op::named(name).map(|op| self.operate(op, operand.ty, &[old, x])).transpose()?,
+            "fmax" | "fmin" => {
+                let is_beaten =
+                    self.operate(if name == "fmax" { Op::Folt } else { Op::Fogt }, operand.ty, &[old, x])?;
+                let is_nan = self.operate(Op::Funo, operand.ty, &[old, old])?;
+                let gives_way = self.emit(Op::Or, Type::I1, &[is_beaten, is_nan]);
+                Some(self.emit(Op::Select, access.value.ty, &[gives_way, x, old]))
+            }
+            _ => self.combine(name, access.value, old, x),
+        };
+        let Some(new) = new else {
             fail!(operands[0].at.span(), "`atomicrmw {name}` is not supported");
         };
         let new = self.reinterpret(new, access.bits.ty);
@@ -119,21 +130,13 @@ impl Translator<'_> {
         let select = |this: &mut Self, test, yes, no| this.emit(Op::Select, scalar.ty, &[test, yes, no]);
         Some(match name {
             "xchg" => x,
-            "add" | "sub" | "and" | "or" | "xor" | "umax" | "umin" | "fadd" | "fsub" => {
-                self.compute(Op::named(name)?, scalar, &both)
-            }
+            "add" | "sub" | "and" | "or" | "xor" | "umax" | "umin" => self.compute(Op::named(name)?, scalar, &both),
             "max" => self.compute(Op::Smax, scalar, &both),
             "min" => self.compute(Op::Smin, scalar, &both),
             "usub_sat" => self.compute(Op::UsubSat, scalar, &both),
             "nand" => {
                 let common = self.compute(Op::And, scalar, &both);
                 self.emit_with(Op::Xor, common, u128::MAX)
-            }
-            "fmax" | "fmin" => {
-                let is_beaten = self.compute(if name == "fmax" { Op::Folt } else { Op::Fogt }, scalar, &both);
-                let is_nan = self.compute(Op::Funo, scalar, &[old, old]);
-                let gives_way = self.emit(Op::Or, Type::I1, &[is_beaten, is_nan]);
-                select(self, gives_way, x, old)
             }
             "uinc_wrap" => {
                 let (fits, next) = (self.compute(Op::Ult, scalar, &both), self.emit_with(Op::Add, old, 1));

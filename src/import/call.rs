@@ -1,130 +1,19 @@
-//! Calls, parameters and returns: which words cross the boundary. The target decides later where each one goes.
+//! Calls, parameters and returns.
 
 use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
+use super::passing::{Direction, Words};
 use super::support::Flags;
 use super::syntax::{Atom, Attributes, Constant, GlobalKind, Instruction, Opcode, Operand, Parameter};
-use super::types::{Composite, Scalar, Ty};
+use super::types::Ty;
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Block, Marks, Op, Passing, Properties, Type, Value};
-
-/// Values as they cross a call.
-type Words = SmallVec<[(Value, Passing); 8]>;
-
-/// A run of an LLVM value's scalars that travels as one.
-struct Parcel {
-    carrier: Scalar,
-    lane: Scalar,
-    lanes: usize,
-}
-
-const DOUBLE: Scalar = Scalar { ty: Type::F64, bits: 64 };
+use crate::ir::{Block, Marks, Op, Passing, Properties, Symbol, Type, Value};
 
 /// C's `setjmp` family, which needs care even where the IR does not say `returns_twice`.
 const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 
 impl Translator<'_> {
-    /// A vector of 64 bits travels as a double. Other scalars travel alone.
-    fn parcels(&self, ty: Ty, parcels: &mut SmallVec<[Parcel; 2]>) -> Result<()> {
-        match self.types().composite(ty) {
-            _ if ty == Ty::Void => {}
-            Some(&Composite::Vector(count, lane)) => {
-                let (lane, lanes) = (self.check(lane.scalar())?, count as usize);
-                if lanes > 1 && (lanes * lane.bits as usize != 64 || lane.bits < 8) {
-                    fail!(self.at.span(), "passing or returning a vector of other than 64 bits is not supported");
-                }
-                parcels.push(Parcel { carrier: if lanes == 1 { lane } else { DOUBLE }, lane, lanes });
-            }
-            Some(_) if self.check(self.types().parts(ty, false))?.is_empty() => {}
-            Some(_) => {
-                for index in 0..self.types().length(ty).unwrap_or(0) {
-                    self.parcels(self.check(self.types().member(ty, index))?.1, parcels)?;
-                }
-            }
-            None => parcels.extend(self.check(self.types().parts(ty, false))?.into_iter().map(|(_, lane)| Parcel {
-                carrier: lane,
-                lane,
-                lanes: 1,
-            })),
-        }
-        Ok(())
-    }
-
-    fn passing(&self, ty: Ty, attributes: Attributes) -> Result<Passing> {
-        if let Some(&Composite::Array(count @ 1..=8, element)) = self.types().composite(ty)
-            && (self.types().size(element) == Ok(8) || element.bits() == Some(32))
-            && self.types().composite(element).is_none_or(|inner| matches!(inner, Composite::Vector(..)))
-        {
-            let alignment = if attributes.flags.contains(Flags::STACK_ALIGNED) { 16 } else { 8 };
-            return Ok(Passing::Run { count: count as u8, alignment });
-        }
-        let Some(pointee) = attributes.pointee.filter(|_| attributes.flags.intersects(Flags::BY_VALUE | Flags::RESULT))
-        else {
-            return Ok(Passing::Plain);
-        };
-        if ty != Ty::Pointer {
-            fail!(self.at.span(), "`byval` and `sret` apply to pointers");
-        }
-        if attributes.flags.contains(Flags::RESULT) {
-            return Ok(Passing::Result);
-        }
-        let alignment = if attributes.alignment == 0 {
-            self.check(self.types().alignment(pointee))?
-        } else {
-            attributes.alignment.into()
-        };
-        match (i32::try_from(self.check(self.types().size(pointee))?), u16::try_from(alignment)) {
-            (Ok(size), Ok(alignment)) => Ok(Passing::Copy { size: size as u32, alignment }),
-            _ => fail!(self.at.span(), "`byval` with 2 GiB or more, or an alignment above 32 KiB, is not supported"),
-        }
-    }
-
-    fn send(&mut self, operand: Operand, attributes: Attributes, words: &mut Words) -> Result<()> {
-        let (values, mut passing) = (self.values(operand)?, self.passing(operand.ty, attributes)?);
-        let (mut parcels, mut rest) = (SmallVec::new(), &values[..]);
-        self.parcels(operand.ty, &mut parcels)?;
-        for Parcel { carrier, lane, lanes } in parcels {
-            let mut value = self.regroup(rest.split_off(..lanes).expect("a value for each lane"), lane, carrier)[0];
-            if attributes.flags.intersects(Flags::SIGN_EXTEND | Flags::ZERO_EXTEND) && !carrier.ty.is_float() {
-                let full = Scalar::integer(carrier.ty.bits().max(32));
-                value = self.resize(value, carrier, full, attributes.flags.contains(Flags::SIGN_EXTEND));
-            }
-            match self.split_words(value)[..] {
-                [low, high] => words.extend([(low, Passing::Half), (high, Passing::Plain)]),
-                _ => words.push((value, std::mem::replace(&mut passing, Passing::Plain))),
-            }
-        }
-        Ok(())
-    }
-
-    /// `word` makes each word that arrives, and is told whether it is the low half of an i128.
-    fn receive(&mut self, ty: Ty, mut word: impl FnMut(&mut Self, Type, bool) -> Value) -> Result<Values> {
-        let (mut parcels, mut values) = (SmallVec::new(), Values::new());
-        self.parcels(ty, &mut parcels)?;
-        for Parcel { carrier, lane, .. } in parcels {
-            let mut is_half = carrier.ty == Type::I128;
-            let value = self.join_words(carrier.ty, |this, ty| word(this, ty, std::mem::take(&mut is_half)));
-            let value = self.clear_padding(value, carrier);
-            values.extend(self.regroup(&[value], carrier, lane));
-        }
-        Ok(values)
-    }
-
-    /// Whether a result is too much for the registers. As in LLVM, the caller then passes an address for it.
-    fn returns_in_memory(&self, ty: Ty) -> Result<bool> {
-        if !ty.is_compound() {
-            return Ok(false);
-        }
-        let mut parcels = SmallVec::new();
-        self.parcels(ty, &mut parcels)?;
-        let words = parcels.iter().flat_map(|parcel| match parcel.carrier.ty {
-            Type::I128 => std::iter::repeat_n(Type::I64, 2),
-            ty => std::iter::repeat_n(ty, 1),
-        });
-        Ok(self.description.result_registers(words).any(|register| register.is_none()))
-    }
-
     pub fn receive_result_address(&mut self) -> Result<()> {
         if self.returns_in_memory(self.result)? {
             self.function.parameters.push(Passing::Result);
@@ -134,13 +23,10 @@ impl Translator<'_> {
     }
 
     pub fn receive_parameter(&mut self, parameter: &Parameter) -> Result<Values> {
-        let mut passing = self.passing(parameter.ty, parameter.attributes)?;
-        self.receive(parameter.ty, |this, ty, is_half| {
-            this.function.parameters.push(if is_half {
-                Passing::Half
-            } else {
-                std::mem::replace(&mut passing, Passing::Plain)
-            });
+        let earlier = self.function[Block::ENTRY].parameters.iter().copied();
+        let mut passing = self.passing(parameter.ty, parameter.attributes, earlier)?;
+        self.receive(parameter.ty, Direction::Argument, |this, ty, own| {
+            this.function.parameters.push(own.unwrap_or(std::mem::replace(&mut passing, Passing::Plain)));
             this.function.add_parameter(Block::ENTRY, ty)
         })
     }
@@ -152,7 +38,10 @@ impl Translator<'_> {
         let mut words = Words::new();
         match (operand, self.result_address) {
             (Some(operand), Some(address)) => self.store_values(Op::Store, operand, address)?,
-            (Some(operand), None) => self.send(operand, Attributes::with_flags(self.flags), &mut words)?,
+            (Some(operand), None) => {
+                let values = self.values(operand)?;
+                self.send((&values, operand.ty), Attributes::with_flags(self.flags), Direction::Result, &mut words)?
+            }
             (None, _) => {}
         }
         self.emit_passing(Op::Return, None, &words);
@@ -217,7 +106,8 @@ impl Translator<'_> {
             && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
         for (index, (&operand, &own)) in operands.iter().zip(attributes).skip(1).enumerate() {
             let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
-            self.send(operand, inherited.map_or(own, |parameter| parameter.attributes), &mut words)?;
+            let (values, attributes) = (self.values(operand)?, inherited.map_or(own, |parameter| parameter.attributes));
+            self.send((&values, operand.ty), attributes, Direction::Argument, &mut words)?;
         }
         let call = self.emit_passing(op, Some(callee), &words);
         let may_jump = memory.is_none() && !self.flags.contains(Flags::NO_TAIL_CALLS);
@@ -252,9 +142,19 @@ impl Translator<'_> {
         Ok(self.receive_results(call, ty)?.first().copied().unwrap_or(call))
     }
 
+    /// Calls a function of a library with scalars of any type.
+    pub fn call_with(&mut self, function: Symbol, arguments: &[(Value, Ty)], ty: Ty) -> Result<Values> {
+        let (callee, mut words) = (self.function.symbol_address(function), Words::new());
+        for &(value, ty) in arguments {
+            self.send((&[value], ty), Attributes::default(), Direction::Argument, &mut words)?;
+        }
+        let call = self.emit_passing(Op::Call, Some(callee), &words);
+        self.receive_results(call, ty)
+    }
+
     fn receive_results(&mut self, call: Value, ty: Ty) -> Result<Values> {
         let mut count = 0;
-        self.receive(ty, |this, ty, _| {
+        self.receive(ty, Direction::Result, |this, ty, _| {
             count += 1;
             if count > 1 {
                 return this.function.result(call, count - 1, ty);

@@ -20,7 +20,7 @@ use crate::ir::text::syntax_error;
 use crate::ir::{Block, Function, Marks, Op, Properties, Repeat, Symbol, Type, Value};
 use crate::machine::Description;
 
-/// One value for each scalar of an LLVM value.
+/// One value for each scalar or vector register of an LLVM value.
 pub type Values = SmallVec<[Value; 2]>;
 
 /// LLVM's text takes about this many bytes for each instruction.
@@ -50,6 +50,11 @@ pub struct Translator<'a> {
     /// The loops that atomic updates become, once the blocks may change.
     pub repeats: Vec<Repeat>,
     pub locator: Option<Box<Locator<'a>>>,
+    /// The scalars from which each vector register was made.
+    pub known_lanes: FxHashMap<Value, Values>,
+    /// For a mask and its number of lanes: the same at the width at which it was computed.
+    pub natural_masks: FxHashMap<(Values, usize), (Type, Values)>,
+    pub x87_slot: Option<Value>,
     numbered: Vec<Local>,
     named: FxHashMap<Cow<'a, [u8]>, Local>,
     depth: u32,
@@ -114,6 +119,9 @@ impl<'a> Translator<'a> {
             cells: FxHashMap::default(),
             repeats: Vec::new(),
             locator: Locator::new(unit, global.name, body),
+            known_lanes: FxHashMap::default(),
+            natural_masks: FxHashMap::default(),
+            x87_slot: None,
             numbered,
             named,
             depth,
@@ -289,7 +297,7 @@ impl<'a> Translator<'a> {
                 for (_, member) in self.tree.members(operand, self.depth)? {
                     values.extend(self.values(member)?);
                 }
-                values
+                self.pack(values, self.packing(operand.ty))
             }
         };
         self.depth -= 1;
@@ -317,32 +325,6 @@ impl<'a> Translator<'a> {
         self.emit(op, if op.info().results()[0].like == 0 { ty } else { Type::I1 }, &[value, constant])
     }
 
-    /// Applies `compute` to the first lanes of the operands, then to the second lanes, and so on.
-    #[inline]
-    pub fn each_lane(
-        &mut self,
-        operands: &[Operand],
-        mut compute: impl FnMut(&mut Self, &[Value]) -> Result<Value>,
-    ) -> Result<Values> {
-        let mut lane: SmallVec<[Value; 4]> = SmallVec::new();
-        if operands.iter().all(|operand| !operand.ty.is_compound()) {
-            for &operand in operands {
-                lane.push(self.scalar(operand)?);
-            }
-            return Ok(smallvec![compute(self, &lane)?]);
-        }
-        let all = operands.iter().map(|&operand| self.values(operand)).collect::<Result<Vec<_>>>()?;
-        let count = all[all.len() - 1].len().max(all[0].len());
-        if all.iter().zip(operands).any(|(values, operand)| values.len() != count && operand.ty.is_compound()) {
-            fail!(self.at.span(), "the operands have different numbers of lanes");
-        }
-        let one = |index: usize| {
-            lane = all.iter().map(|values| values[index.min(values.len() - 1)]).collect();
-            compute(self, &lane)
-        };
-        (0..count).map(one).collect()
-    }
-
     /// The scalar of a type's lanes.
     #[inline]
     pub fn lane(&self, ty: Ty) -> Result<Scalar> {
@@ -359,7 +341,7 @@ impl<'a> Translator<'a> {
             Opcode::Compare(op) => (self.shape_like(ty, Ty::Integer(1)), self.arithmetic(op, operands, flags)?),
             Opcode::Decided(holds) => (
                 self.shape_like(ty, Ty::Integer(1)),
-                self.each_lane(operands, |this, _| Ok(this.constant(Type::I1, holds.into())))?,
+                self.each_lane(operands, Ty::Integer(1), |this, _| Ok(this.constant(Type::I1, holds.into())))?,
             ),
             Opcode::Cast(Op::Bitcast) => same(self.bitcast(operands[0], ty)?),
             Opcode::Cast(op) => same(self.cast(op, operands[0], ty, flags)?),

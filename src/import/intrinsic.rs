@@ -1,14 +1,14 @@
-//! Calls of `@llvm.*`. Most become one op, which the `expand` rules take further.
+//! Calls of `@llvm.*`: which one a name stands for, and those on memory and the frame.
 
 use smallvec::smallvec;
 
 use super::function::{Translator, Values};
+use super::numeric::Numeric;
 use super::runtime::Runtime;
-use super::support::Flags;
 use super::syntax::Operand;
 use super::types::{Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Module, Op, Properties, Symbol, Type, Value};
+use crate::ir::{Module, Op, Properties, Type, Value};
 
 #[derive(Clone, Copy)]
 pub enum Intrinsic {
@@ -16,22 +16,11 @@ pub enum Intrinsic {
     /// A hint or a marker with no result that code could use.
     Ignored,
     FirstArgument,
-    /// The op on the leading arguments; any others are hints.
-    Pure(Op),
-    /// The op, or the second if the last argument says that zero gives poison.
-    CountZeros(Op, Op),
-    WithOverflow(Op, Op),
-    ThreeWay(Op, Op),
-    Reduce(Op),
+    Numeric(Numeric),
     Memory(Op),
     /// An op on pointers that works on the frame.
     Effect(Op),
-    /// A function of the C library.
-    Library(Symbol),
-    /// The same, but it stores the second result through a last argument.
-    LibraryWithOutput(Symbol),
     Runtime(Runtime),
-    FloatClass,
     IsConstant,
     ObjectSize,
     PointerMask,
@@ -42,19 +31,15 @@ pub enum Intrinsic {
     },
 }
 
-const MATH: &str = "sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 exp10 log log2 log10 pow floor ceil \
-    trunc rint nearbyint round roundeven lround llround lrint llrint fma ldexp";
-
 impl Intrinsic {
     /// `name` is without `llvm.`. A library function that it needs becomes a symbol of the module.
     pub fn named(name: &str, module: &mut Module) -> Intrinsic {
         use Intrinsic::*;
-        let is_type = |word: &str| {
-            word.starts_with(['i', 'f', 'p', 'v']) && word[1..].starts_with(|it: char| it.is_ascii_digit())
+        let is_type = |word: &&str| {
+            let digits = word.strip_prefix("bf").or(word.strip_prefix(['i', 'f', 'p', 'v']));
+            digits.is_some_and(|digits| digits.starts_with(|it: char| it.is_ascii_digit()))
         };
         let base = name.split('.').take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".");
-        let single = name.contains("f32");
-        let mut library = |name: &str| module.intern(format!("{name}{}", if single { "f" } else { "" }).as_bytes());
         match base.as_str() {
             "lifetime.start"
             | "lifetime.end"
@@ -79,20 +64,6 @@ impl Intrinsic {
             | "annotation"
             | "ptr.annotation"
             | "arithmetic.fence" => FirstArgument,
-            "abs" | "umin" | "umax" | "smin" | "smax" | "ctpop" | "bswap" | "bitreverse" | "fshl" | "fshr"
-            | "uadd.sat" | "usub.sat" | "sadd.sat" | "ssub.sat" | "fabs" | "sqrt" | "copysign" | "fmuladd" => {
-                Op::named(&base).map_or(Unsupported, Pure)
-            }
-            "ctlz" => CountZeros(Op::Ctlz, Op::CtlzNonzero),
-            "cttz" => CountZeros(Op::Cttz, Op::CttzNonzero),
-            "uadd.with.overflow" => WithOverflow(Op::Add, Op::UaddOverflows),
-            "sadd.with.overflow" => WithOverflow(Op::Add, Op::SaddOverflows),
-            "usub.with.overflow" => WithOverflow(Op::Sub, Op::UsubOverflows),
-            "ssub.with.overflow" => WithOverflow(Op::Sub, Op::SsubOverflows),
-            "umul.with.overflow" => WithOverflow(Op::Mul, Op::UmulOverflows),
-            "smul.with.overflow" => WithOverflow(Op::Mul, Op::SmulOverflows),
-            "ucmp" => ThreeWay(Op::Ugt, Op::Ult),
-            "scmp" => ThreeWay(Op::Sgt, Op::Slt),
             "memcpy" => Memory(Op::Memcpy),
             "memmove" => Memory(Op::Memmove),
             "memset" => Memory(Op::Memset),
@@ -103,24 +74,13 @@ impl Intrinsic {
             "prefetch" => Effect(Op::Prefetch),
             "trap" | "ubsantrap" => Effect(Op::Trap),
             other if let Some(found) = super::runtime::Runtime::named(other) => found,
-            "is.fpclass" => FloatClass,
             "is.constant" => IsConstant,
             "objectsize" => ObjectSize,
             "ptrmask" => PointerMask,
             "load.relative" => LoadRelative,
             "frameaddress" => Frame { return_address: false },
             "returnaddress" => Frame { return_address: true },
-            "minnum" | "minimumnum" => Library(library("fmin")),
-            "maxnum" | "maximumnum" => Library(library("fmax")),
-            "modf" | "frexp" => LibraryWithOutput(library(&base)),
-            "powi" => Library(module.intern(if single { b"__powisf2" } else { b"__powidf2" })),
-            math if MATH.split_whitespace().any(|known| known == math) => Library(library(math)),
-            other => match other.strip_prefix("vector.reduce.") {
-                Some(
-                    op @ ("add" | "mul" | "and" | "or" | "xor" | "umin" | "umax" | "smin" | "smax" | "fadd" | "fmul"),
-                ) => Op::named(op).map_or(Unsupported, Reduce),
-                _ => Unsupported,
-            },
+            other => super::numeric::Numeric::named(other, &name[base.len()..], module).map_or(Unsupported, Numeric),
         }
     }
 }
@@ -139,27 +99,7 @@ impl Translator<'_> {
             }
             (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
             (FirstArgument, &[first, ..]) => self.values(first)?,
-            (Pure(op), _) if arguments.len() >= op.info().arity => {
-                self.arithmetic(op, &arguments[..op.info().arity], Flags::empty())?
-            }
-            (CountZeros(total, partial), &[value, zero_is_poison]) => self.arithmetic(
-                if self.tree.literal(zero_is_poison)? == 0 { total } else { partial },
-                &[value],
-                Flags::empty(),
-            )?,
-            (WithOverflow(op, test), [_, _]) => {
-                [self.arithmetic(op, arguments, Flags::empty())?, self.arithmetic(test, arguments, Flags::empty())?]
-                    .concat()
-                    .into()
-            }
-            (ThreeWay(above, below), [_, _]) => self.three_way([above, below], arguments, ty)?,
-            (Reduce(op), &[ref start @ .., vector]) if op.info().ports[0].types.contains(self.lane(vector.ty)?.ty) => {
-                let (scalar, mut lanes) = (self.lane(vector.ty)?, self.vector(vector)?);
-                for &start in start {
-                    lanes.insert(0, self.scalar_of(start, self.types().lanes(vector.ty).1)?);
-                }
-                lanes.into_iter().reduce(|so_far, lane| self.compute(op, scalar, &[so_far, lane])).into_iter().collect()
-            }
+            (Numeric(which), _) if let Some(values) = self.numeric(which, ty, arguments)? => values,
             (Memory(op), &[to, from, length @ Operand { ty: Ty::Integer(bits), .. }, _]) => {
                 let from = self.scalar_of(from, if op == Op::Memset { Ty::Integer(8) } else { Ty::Pointer })?;
                 let (to, length) = (self.scalar_of(to, Ty::Pointer)?, self.scalar(length)?);
@@ -168,23 +108,6 @@ impl Translator<'_> {
                 Values::new()
             }
             (Effect(op), _) if arguments.len() >= op.info().arity => self.effect(op, &arguments[..op.info().arity])?,
-            (Library(function), [_, ..]) => {
-                let (callee, lane) = (self.function.symbol_address(function), self.types().lanes(ty).1);
-                self.each_lane(arguments, |this, values| this.call_library(callee, values, lane))?
-            }
-            (LibraryWithOutput(function), &[argument]) => {
-                let (callee, value, output) =
-                    (self.function.symbol_address(function), self.scalar(argument)?, self.slot(8, 8));
-                let second = self.check(self.types().member(ty, 1).and_then(|(_, member)| member.scalar()))?;
-                smallvec![
-                    self.call_library(callee, &[value, output], argument.ty)?,
-                    self.load_scalar(Op::Load, second, output, 0)
-                ]
-            }
-            (FloatClass, &[value, classes]) if self.lane(value.ty)?.ty.is_float() => {
-                let classes = self.tree.literal(classes)?;
-                self.each_lane(&[value], |this, lane| Ok(this.float_class(lane[0], classes)))?
-            }
             (ObjectSize, &[_, minimum, ..]) => {
                 smallvec![self.constant(
                     self.check(ty.scalar())?.ty,
@@ -209,19 +132,6 @@ impl Translator<'_> {
             return mismatch();
         }
         Ok(values)
-    }
-
-    fn three_way(&mut self, tests: [Op; 2], arguments: &[Operand], ty: Ty) -> Result<Values> {
-        let (above, below) = (
-            self.arithmetic(tests[0], arguments, Flags::empty())?,
-            self.arithmetic(tests[1], arguments, Flags::empty())?,
-        );
-        let result = Scalar::integer(self.lane(ty)?.bits);
-        let difference = |tests: (Value, Value)| {
-            let numbers = [tests.0, tests.1].map(|test| self.resize(test, Scalar::integer(1), result, false));
-            self.compute(Op::Sub, result, &numbers)
-        };
-        Ok(above.into_iter().zip(below).map(difference).collect())
     }
 
     fn effect(&mut self, op: Op, arguments: &[Operand]) -> Result<Values> {
@@ -250,35 +160,5 @@ impl Translator<'_> {
         }
         let signed = self.load_scalar(Op::Load, Scalar::WORD, frame, 8);
         Ok(self.emit(Op::UnsignedAddress, Type::I64, &[signed]))
-    }
-
-    /// Each class is a range of bit patterns.
-    fn float_class(&mut self, value: Value, classes: u128) -> Value {
-        let ty = self.function[value].ty;
-        let (sign, normal) = (1 << (ty.bits() - 1), if ty == Type::F32 { 1 << 23 } else { 1 << 52 });
-        let infinity = sign - normal;
-        let bits = self.reinterpret(value, Type::holding(ty.bits()));
-        // The bit of the class for each sign, and its first pattern; it ends where the next begins.
-        let ranges = [
-            (6, 5, 0),
-            (7, 4, 1),
-            (8, 3, normal),
-            (9, 2, infinity),
-            (0, 0, infinity + 1),
-            (1, 1, infinity + normal / 2),
-            (0, 0, sign),
-        ];
-        let mut found = self.constant(Type::I1, 0);
-        for pair in ranges.windows(2) {
-            let ((positive, negative, first), end) = (pair[0], pair[1].2);
-            for (_, start) in
-                [(positive, first), (negative, first + sign)].into_iter().filter(|(bit, _)| classes >> bit & 1 != 0)
-            {
-                let distance = self.emit_with(Op::Sub, bits, start);
-                let within = self.emit_with(Op::Ult, distance, end - first);
-                found = self.emit(Op::Or, Type::I1, &[found, within]);
-            }
-        }
-        found
     }
 }

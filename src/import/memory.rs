@@ -62,7 +62,7 @@ impl Translator<'_> {
         }
         let widest =
             operands.iter().map(|operand| operand.ty).find(|ty| matches!(ty, Ty::Composite(_))).unwrap_or(base.ty);
-        let addresses = self.each_lane(&operands, |this, lane| {
+        let addresses = self.each_lane(&operands, Ty::Pointer, |this, lane| {
             let mut address = lane[0];
             for (&index, &(operand, scale)) in lane[1..].iter().zip(&terms) {
                 let index = this.resize(index, this.lane(operand.ty)?, Scalar::WORD, true);
@@ -124,6 +124,12 @@ impl Translator<'_> {
         self.emit(Op::Allocate, Type::I64, &[size, alignment])
     }
 
+    /// A vector whose lanes have no addresses of their own lies in memory as this integer.
+    #[inline]
+    fn stored_as(&self, ty: Ty) -> Result<Option<Ty>> {
+        self.types().check_addressable(ty).is_err().then(|| self.total_bits(ty).map(Ty::Integer)).transpose()
+    }
+
     #[inline]
     pub fn load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
         let address = self.scalar_of(address, Ty::Pointer)?;
@@ -133,6 +139,10 @@ impl Translator<'_> {
     #[inline]
     pub fn load_values(&mut self, op: Op, ty: Ty, address: Value) -> Result<Values> {
         if ty.is_compound() {
+            if let Some(bits) = self.stored_as(ty)? {
+                let values = self.load_values(op, bits, address)?;
+                return self.recast(values, bits, ty);
+            }
             let parts = self.check(self.types().parts(ty, true))?;
             return Ok(parts.iter().map(|&(offset, scalar)| self.load_scalar(op, scalar, address, offset)).collect());
         }
@@ -147,6 +157,11 @@ impl Translator<'_> {
         }
         let mut whole = None;
         for (start, piece) in pieces(scalar) {
+            if scalar.ty == Type::V128 {
+                let lane = self.load_scalar(op, piece, address, offset + start);
+                whole = Some(self.insert(whole, lane, start as usize / piece.ty.bytes() as usize));
+                continue;
+            }
             let mut value = self.load_scalar(op, piece, address, offset + start);
             value = self.resize(value, piece, Scalar::integer(scalar.ty.bits()), false);
             value = self.shift(Op::Shl, value, 8 * start as usize);
@@ -163,8 +178,11 @@ impl Translator<'_> {
 
     #[inline]
     pub fn store_values(&mut self, op: Op, value: Operand, address: Value) -> Result<()> {
-        let values = self.values(value)?;
-        for (&(offset, scalar), value) in self.check(self.types().parts(value.ty, true))?.iter().zip(values) {
+        let (mut values, mut ty) = (self.values(value)?, value.ty);
+        if let Some(bits) = self.stored_as(ty)? {
+            (values, ty) = (self.recast(values, ty, bits)?, bits);
+        }
+        for (&(offset, scalar), value) in self.check(self.types().parts(ty, true))?.iter().zip(values) {
             self.store_scalar(op, scalar, value, address, offset);
         }
         Ok(())
@@ -178,19 +196,29 @@ impl Translator<'_> {
             return;
         }
         for (start, piece) in pieces(scalar) {
-            let rest = self.shift(Op::Lshr, value, 8 * start as usize);
-            let part = self.resize(rest, Scalar::integer(scalar.ty.bits()), piece, false);
+            let part = if scalar.ty == Type::V128 {
+                self.extract(value, piece.ty, start as usize / piece.ty.bytes() as usize)
+            } else {
+                let rest = self.shift(Op::Lshr, value, 8 * start as usize);
+                self.resize(rest, Scalar::integer(scalar.ty.bits()), piece, false)
+            };
             self.store_scalar(op, piece, part, address, offset + start);
         }
     }
 }
 
-/// The accesses that cover just the bytes of an integer, each with its offset.
+/// The accesses that cover just the bytes of an integer or a vector, each with its offset. A vector's are of floats
+/// where they can be, which go straight to its register.
 fn pieces(scalar: Scalar) -> impl Iterator<Item = (u64, Scalar)> {
     let (mut start, total) = (0, scalar.bits.div_ceil(8));
     std::iter::from_fn(move || {
         let size = 1 << (total - start).checked_ilog2()?.min(3);
         start += size;
-        Some(((start - size).into(), Scalar::integer(8 * size)))
+        let ty = match (scalar.ty, size) {
+            (Type::V128, 4) => Type::F32,
+            (Type::V128, 8) => Type::F64,
+            _ => Type::holding(8 * size),
+        };
+        Some(((start - size).into(), Scalar { ty, bits: 8 * size }))
     })
 }

@@ -1,9 +1,9 @@
 //! LLVM IR text to the native IR.
 //!
 //! [`Unit::parse`] reads everything outside the functions' bodies, and only finds where each body ends.
-//! [`Unit::function`] then takes one body from text to IR, on any thread. Aggregates and vectors become their
-//! elements, and an integer of an odd width lives zero-extended in the next type up. The result is in SSA form and
-//! well typed; `support.rs` decides what is refused. The cost is linear in the text.
+//! [`Unit::function`] then takes one body from text to IR, on any thread. Aggregates become their
+//! elements, vectors fill registers, and an integer of an odd width lives zero-extended in the next type up. The result
+//! is in SSA form and well typed; `support.rs` decides what is refused. The cost is linear in the text.
 //!
 //! ```
 //! use ocellus::{import::Unit, ir::Arch, target_for};
@@ -15,6 +15,7 @@
 mod aggregate;
 mod assembly;
 mod atomics;
+mod bitcast;
 mod call;
 mod cells;
 mod control;
@@ -22,19 +23,26 @@ mod data;
 mod debug;
 mod directives;
 mod exceptions;
+mod floats;
 mod function;
 mod intrinsic;
+mod lanes;
 mod lexer;
 mod memory;
 mod module;
+mod numeric;
+mod passing;
 mod protection;
 mod runtime;
 mod scalar;
+mod shuffle;
 mod support;
 mod syntax;
 mod types;
 mod unused;
+mod vector;
 mod wide;
+mod wide_division;
 
 pub use module::Unit;
 

@@ -84,6 +84,7 @@ impl<'text> Unit<'text> {
             (unit.module.sources, unit.debug) = unit.read_sources();
         }
         (0..unit.tree.globals.len()).try_for_each(|index| unit.declare(index))?;
+        super::floats::declare_helpers(&mut unit.module);
         let mut builder = DataBuilder {
             tree: &unit.tree,
             module: &mut unit.module,

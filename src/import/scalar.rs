@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::function::{Translator, Values};
 use super::support::Flags;
 use super::syntax::Operand;
-use super::types::{Scalar, Ty};
+use super::types::{Float, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Marks, Op, Type, Value};
 
@@ -13,18 +13,24 @@ impl Translator<'_> {
     /// An op whose operands all have one type.
     #[inline]
     pub fn arithmetic(&mut self, op: Op, operands: &[Operand], flags: Flags) -> Result<Values> {
-        if operands[0].ty.is_wide() {
-            return self.wide_arithmetic(op, operands);
-        }
-        let scalar = self.lane(operands[0].ty)?;
-        let fitting = operands.len() == op.info().arity && operands.iter().all(|operand| operand.ty == operands[0].ty);
-        if !fitting || !op.info().ports[0].types.contains(scalar.ty) {
+        let (ty, lane) = (operands[0].ty, self.types().lanes(operands[0].ty).1);
+        let fitting = operands.len() == op.info().arity && operands.iter().all(|operand| operand.ty == ty);
+        if !fitting || !op.info().ports[0].types.contains(self.check(lane.stand_in())?) {
             fail!(self.at.span(), "`{op}` does not take operands of these types");
         }
-        self.each_lane(operands, |this, lane| {
-            let value = this.compute(op, scalar, lane);
-            Ok(if scalar.padding() == 0 { this.mark(value, flags) } else { value })
-        })
+        let result = if op.info().results()[0].like == 0 { lane } else { Ty::Integer(1) };
+        match ty {
+            Ty::Integer(bits) if ty.is_wide() => self.wide_arithmetic(op, operands, bits),
+            Ty::Integer(1 | 8 | 16 | 32 | 64 | 128) | Ty::Pointer | Ty::Float(Float::Single | Float::Double) => {
+                let ty = self.check(result.scalar())?.ty;
+                self.each_lane(operands, result, |this, lane| {
+                    let value = this.emit(op, ty, lane);
+                    Ok(this.mark(value, flags))
+                })
+            }
+            _ if let Some(parts) = self.vector_arithmetic(op, operands)? => Ok(parts),
+            _ => self.each_lane(operands, result, |this, values| this.operate(op, lane, values)),
+        }
     }
 
     fn mark(&mut self, value: Value, flags: Flags) -> Value {
@@ -56,6 +62,11 @@ impl Translator<'_> {
                 let result = self.emit(op, ty, &operands);
                 return if ty == Type::I1 { result } else { self.emit_with(Lshr, result, padding) };
             }
+            UshlSat | SshlSat => {
+                let top = self.emit_with(Shl, operands[0], padding);
+                let result = self.emit(op, ty, &[top, operands[1]]);
+                self.emit_with(Lshr, result, padding)
+            }
             UmulOverflows | SmulOverflows => {
                 let other = if op == SmulOverflows { self.sign_fill(operands[1], scalar) } else { operands[1] };
                 let top = self.emit_with(Shl, operands[0], padding);
@@ -82,11 +93,14 @@ impl Translator<'_> {
     }
 
     pub fn clear_padding(&mut self, value: Value, scalar: Scalar) -> Value {
-        if scalar.padding() == 0 { value } else { self.emit_with(Op::And, value, (1 << scalar.bits) - 1) }
+        if scalar.padding() == 0 || scalar.ty == Type::V128 {
+            return value;
+        }
+        self.emit_with(Op::And, value, (1 << scalar.bits) - 1)
     }
 
     /// Copies the sign into the padding.
-    fn sign_fill(&mut self, value: Value, scalar: Scalar) -> Value {
+    pub fn sign_fill(&mut self, value: Value, scalar: Scalar) -> Value {
         if scalar.padding() == 0 {
             return value;
         }
@@ -118,39 +132,54 @@ impl Translator<'_> {
             return self.wide_cast(op, operand, ty);
         }
         let (from, to) = (self.lane(operand.ty)?, self.lane(ty)?);
-        let valid = match op {
-            Op::Anyext => !from.ty.is_float() && !to.ty.is_float(),
-            Op::Trunc if from.bits <= to.bits => false,
-            Op::Zext | Op::Sext if from.bits >= to.bits => false,
-            _ => op.info().ports[0].types.contains(from.ty) && op.info().ports[1].types.contains(to.ty),
+        let ((count, source), (result_count, target)) = (self.types().lanes(operand.ty), self.types().lanes(ty));
+        let valid = match (op, source, target) {
+            (Op::Fpext, Ty::Float(_), Ty::Float(_)) | (Op::Zext | Op::Sext, Ty::Integer(_), Ty::Integer(_)) => {
+                from.bits < to.bits
+            }
+            (Op::Fptrunc, Ty::Float(_), Ty::Float(_)) | (Op::Trunc, Ty::Integer(_), Ty::Integer(_)) => {
+                from.bits > to.bits
+            }
+            (Op::Anyext, Ty::Integer(_) | Ty::Pointer, Ty::Integer(_) | Ty::Pointer)
+            | (Op::Sitofp | Op::Uitofp, Ty::Integer(_), Ty::Float(_))
+            | (Op::Fptosi | Op::Fptoui, Ty::Float(_), Ty::Integer(_)) => true,
+            _ => false,
         };
-        if !valid || self.types().lanes(operand.ty).0 != self.types().lanes(ty).0 {
+        if !valid || count != result_count {
             fail!(self.at.span(), "this cast cannot convert between these types");
         }
-        self.each_lane(&[operand], |this, lane| {
-            Ok(match op {
-                Op::Zext if from.ty != to.ty => {
-                    let wide = this.emit(op, to.ty, lane);
-                    this.mark(wide, if from.padding() == 0 { flags } else { Flags::empty() })
-                }
-                Op::Anyext | Op::Trunc | Op::Zext | Op::Sext => this.resize(lane[0], from, to, op == Op::Sext),
-                _ => {
-                    let value = if op == Op::Sitofp { this.sign_fill(lane[0], from) } else { lane[0] };
-                    let converted = this.emit(op, to.ty, &[value]);
-                    this.clear_padding(converted, to)
-                }
-            })
+        if count > 1
+            && let Some(parts) = self.vector_cast(op, operand, ty)?
+        {
+            return Ok(parts);
+        }
+        self.each_lane(&[operand], target, |this, lane| match (source, target) {
+            (Ty::Float(from), Ty::Float(to)) => this.change_format(lane[0], from, to),
+            (Ty::Float(from), _) => this.float_to_integer(lane[0], from, op == Op::Fptosi, to),
+            (_, Ty::Float(to)) => this.integer_to_float(lane[0], from, op == Op::Sitofp, to),
+            _ if op == Op::Zext && from.ty != to.ty && from.padding() == 0 => {
+                let wide = this.emit(op, to.ty, lane);
+                Ok(this.mark(wide, flags))
+            }
+            _ => Ok(this.resize(lane[0], from, to, op == Op::Sext)),
         })
     }
 
     pub fn select(&mut self, operands: &[Operand]) -> Result<Values> {
-        if self.types().lanes(operands[0].ty).1 != Ty::Integer(1) || operands[1].ty != operands[2].ty {
-            fail!(self.at.span(), "`select` takes an i1 and two operands of one type");
+        let ((count, test), (data_count, lane)) =
+            (self.types().lanes(operands[0].ty), self.types().lanes(operands[1].ty));
+        if test != Ty::Integer(1) || operands[1].ty != operands[2].ty || count > 1 && count != data_count {
+            fail!(self.at.span(), "`select` takes an i1, or one for each lane, and two operands of one type");
         }
-        if self.check(self.types().size(operands[1].ty))? == 0 {
-            return Ok(Values::new());
+        let select = |this: &mut Self, values: &[Value]| this.emit(Op::Select, this.function[values[1]].ty, values);
+        if count == 1 {
+            let (test, x, y) = (self.values(operands[0])?[0], self.values(operands[1])?, self.values(operands[2])?);
+            return Ok(x.into_iter().zip(y).map(|(x, y)| select(self, &[test, x, y])).collect());
         }
-        self.each_lane(operands, |this, lane| Ok(this.emit(Op::Select, this.function[lane[1]].ty, lane)))
+        match self.vector_select(operands)? {
+            Some(parts) => Ok(parts),
+            None => self.each_lane(operands, lane, |this, values| Ok(select(this, values))),
+        }
     }
 
     /// The words in which a value crosses an edge or a call.

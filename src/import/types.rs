@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::lanes::Packing;
 use crate::ir::Type;
 
 const MAX_NESTING: u32 = 200;
@@ -36,8 +37,8 @@ pub enum Float {
 }
 
 impl Float {
-    fn name_and_bits(self) -> (&'static str, u32) {
-        [("half", 16), ("bfloat", 16), ("float", 32), ("double", 64), ("x86_fp80", 80), ("fp128", 128)][self as usize]
+    pub fn bits(self) -> u32 {
+        [16, 16, 32, 64, 80, 128][self as usize]
     }
 
     /// The bits of a literal. One without a letter for its format is written as a double.
@@ -67,7 +68,7 @@ pub enum Composite {
     Named(Box<[u8]>),
 }
 
-/// A number or a pointer that the IR can hold: its type there, and how many of that type's bits it has.
+/// A number, a pointer or a register's share of a vector: its type there, and how many of that type's bits it has.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Scalar {
     pub ty: Type,
@@ -76,6 +77,8 @@ pub struct Scalar {
 
 impl Scalar {
     pub const WORD: Scalar = Scalar { ty: Type::I64, bits: 64 };
+    pub const VECTOR: Scalar = Scalar { ty: Type::V128, bits: 128 };
+    pub const EXTENDED: Scalar = Scalar { ty: Type::I128, bits: 80 };
 
     pub fn integer(bits: u32) -> Scalar {
         Scalar { ty: Type::holding(bits), bits }
@@ -86,7 +89,7 @@ impl Scalar {
         Scalar { ty: Type::I64, bits: (bits - 1) % 64 + 1 }
     }
 
-    /// How many of the type's bits are not the scalar's own. They are always zero.
+    /// How many of the type's bits are not the scalar's own. In an integer they are always zero.
     pub fn padding(self) -> u32 {
         self.ty.bits() - self.bits
     }
@@ -130,12 +133,22 @@ impl Ty {
         matches!(self, Ty::Composite(_) | Ty::Integer(129..))
     }
 
+    /// The type by which a lane of this type is checked against the declaration of an op.
+    #[inline]
+    pub fn stand_in(self) -> Checked<Type> {
+        match self {
+            Ty::Float(_) => Ok(Type::F64),
+            Ty::Integer(129..) => Ok(Type::I128),
+            _ => self.scalar().map(|scalar| scalar.ty),
+        }
+    }
+
     /// The bits of a type that is not composite.
     pub fn bits(self) -> Option<u32> {
         match self {
             Ty::Pointer => Some(64),
             Ty::Integer(bits) => Some(bits),
-            Ty::Float(float) => Some(float.name_and_bits().1),
+            Ty::Float(float) => Some(float.bits()),
             _ => None,
         }
     }
@@ -147,8 +160,9 @@ impl Ty {
             Ty::Integer(bits @ ..=128) => Ok(Scalar::integer(bits)),
             Ty::Float(Float::Single) => Ok(Scalar { ty: Type::F32, bits: 32 }),
             Ty::Float(Float::Double) => Ok(Scalar { ty: Type::F64, bits: 64 }),
+            Ty::Float(Float::Quad) => Ok(Scalar::VECTOR),
+            Ty::Float(float) => Ok(Scalar::integer(float.bits())),
             Ty::Integer(bits) => Err(format!("the type `i{bits}` is not supported here")),
-            Ty::Float(float) => Err(format!("the type `{}` is not supported", float.name_and_bits().0)),
             _ => Err("expected an integer, a float or a pointer".into()),
         }
     }
@@ -304,9 +318,9 @@ impl<'module> Types<'module> {
     /// Whether a vector's lanes lie in memory as the elements of an array would.
     pub fn check_addressable(&self, ty: Ty) -> Checked<()> {
         match self.lanes(ty) {
-            (2.., Ty::Integer(bits)) if bits < 8 || !bits.is_power_of_two() => {
-                Err(format!("a vector of i{bits} in memory is not supported"))
-            }
+            (2.., lane) if let Some(bits) = lane.bits().filter(|bits| *bits < 8 || !bits.is_power_of_two()) => Err(
+                format!("a vector with lanes of {bits} bits in an initialiser or a stored aggregate is not supported"),
+            ),
             _ => Ok(()),
         }
     }
@@ -327,6 +341,12 @@ impl<'module> Types<'module> {
             Ty::Composite(_) => {
                 if in_memory {
                     self.check_addressable(ty)?;
+                }
+                if let Some(packing) = Packing::of(self.lanes(ty)) {
+                    let part =
+                        |index| Scalar { ty: Type::V128, bits: packing.lanes_in(index) as u32 * packing.lane.bits() };
+                    parts.extend((0..packing.parts()).map(|index| (offset + 16 * index as u64, part(index))));
+                    return Ok(());
                 }
                 for index in 0..self.length(ty).unwrap_or(0) {
                     let (start, member) = self.member(ty, index)?;

@@ -1,4 +1,4 @@
-//! Integers of more than 128 bits, which clang uses for long runs of bit-fields. Each is a list of words, lowest first.
+//! Integers of more than 128 bits, for `_BitInt` and long runs of bit-fields. Each is a list of words, lowest first.
 
 use smallvec::smallvec;
 
@@ -31,12 +31,29 @@ impl Tree<'_> {
     }
 }
 
+/// The op that a test for overflow or a saturating op is about, and whether its operands are signed.
+fn unchecked(op: Op) -> Option<(Op, bool)> {
+    use Op::*;
+    let plain = match op {
+        UaddOverflows | SaddOverflows | UaddSat | SaddSat => Add,
+        UsubOverflows | SsubOverflows | UsubSat | SsubSat => Sub,
+        UmulOverflows | SmulOverflows => Mul,
+        UshlSat | SshlSat => Shl,
+        _ => return None,
+    };
+    Some((plain, op.info().name.starts_with('s')))
+}
+
 impl Translator<'_> {
     /// An integer of any width as `count` whole words.
     fn words(&mut self, operand: Operand, count: usize, signed: bool) -> Result<Values> {
         let Ty::Integer(bits) = operand.ty else { fail!(operand.at.span(), "expected an integer") };
-        let mut words = self.values(operand)?;
-        if operand.ty.is_wide() {
+        let words = self.values(operand)?;
+        Ok(self.extend(words, bits, count, signed))
+    }
+
+    fn extend(&mut self, mut words: Values, bits: u32, count: usize, signed: bool) -> Values {
+        if Ty::Integer(bits).is_wide() {
             let top = words.len() - 1;
             words[top] = self.resize(words[top], Scalar::top_word(bits), Scalar::WORD, signed);
         } else {
@@ -46,16 +63,16 @@ impl Translator<'_> {
         }
         let fill = self.fill(&words, signed);
         words.resize(count, fill);
-        Ok(words)
+        words
     }
 
     /// The word that would come above these.
-    fn fill(&mut self, words: &[Value], signed: bool) -> Value {
+    pub(super) fn fill(&mut self, words: &[Value], signed: bool) -> Value {
         if signed { self.emit_with(Op::Ashr, words[words.len() - 1], 63) } else { self.constant(Type::I64, 0) }
     }
 
     /// The inverse of [`Self::words`].
-    fn integer_of(&mut self, mut words: Values, bits: u32) -> Values {
+    pub(super) fn integer_of(&mut self, mut words: Values, bits: u32) -> Values {
         let top = words.len() - 1;
         if Ty::Integer(bits).is_wide() {
             words[top] = self.clear_padding(words[top], Scalar::top_word(bits));
@@ -66,36 +83,148 @@ impl Translator<'_> {
     }
 
     pub fn wide_cast(&mut self, op: Op, operand: Operand, ty: Ty) -> Result<Values> {
-        let (Op::Trunc | Op::Zext | Op::Sext, Ty::Integer(bits)) = (op, ty) else {
-            fail!(self.at.span(), "this cast of an integer of more than 128 bits is not supported");
-        };
         self.check(self.types().parts(ty, false))?;
-        let words = self.words(operand, bits.div_ceil(64) as usize, op == Op::Sext)?;
-        Ok(self.integer_of(words, bits))
-    }
-
-    pub fn wide_arithmetic(&mut self, op: Op, operands: &[Operand]) -> Result<Values> {
-        use Op::*;
-        let unsupported = format!("`{op}` on an integer of more than 128 bits is not supported");
-        let &[left @ Operand { ty: Ty::Integer(bits), .. }, right] = operands else {
-            fail!(self.at.span(), "{unsupported}")
-        };
-        let (count, signed) = (bits.div_ceil(64) as usize, matches!(op, Ashr | Slt | Sle | Sgt | Sge));
-        let (x, y) = (self.words(left, count, signed)?, self.words(right, count, signed)?);
-        let words = match op {
-            And | Or | Xor => x.iter().zip(&y).map(|(&x, &y)| self.emit(op, Type::I64, &[x, y])).collect(),
-            Add | Sub => self.carry_chain(op, &x, &y),
-            Mul => self.product(&x, &y),
-            Shl | Lshr | Ashr => self.wide_shift(op, x, y[0]),
-            Eq | Ne | Ult | Ule | Ugt | Uge | Slt | Sle | Sgt | Sge => {
-                return Ok(smallvec![self.wide_compare(op, &x, &y)]);
+        let as_integer = |ty| if ty == Ty::Pointer && op == Op::Anyext { Ty::Integer(64) } else { ty };
+        let (from, to) = match (op, as_integer(operand.ty), as_integer(ty)) {
+            (Op::Sitofp | Op::Uitofp, Ty::Integer(bits), Ty::Float(format)) => {
+                let words = self.words(operand, bits.div_ceil(64) as usize, op == Op::Sitofp)?;
+                return Ok(smallvec![self.wide_to_float(words, op == Op::Sitofp, format)?]);
             }
-            _ => fail!(self.at.span(), "{unsupported}"),
+            (Op::Fptosi | Op::Fptoui, Ty::Float(format), Ty::Integer(bits)) => {
+                let value = self.scalar(operand)?;
+                return self.float_to_wide(value, format, bits);
+            }
+            (Op::Trunc | Op::Zext | Op::Sext | Op::Anyext, Ty::Integer(from), Ty::Integer(to)) => (from, to),
+            _ => fail!(self.at.span(), "this cast cannot convert between these types"),
+        };
+        let words = self.values(operand)?;
+        let words = self.extend(words, from, to.div_ceil(64) as usize, op == Op::Sext);
+        Ok(self.integer_of(words, to))
+    }
+
+    /// The operands are integers of this many bits, which the op takes.
+    pub fn wide_arithmetic(&mut self, op: Op, operands: &[Operand], bits: u32) -> Result<Values> {
+        use Op::{
+            Abs, Add, And, Ashr, Bitreverse, Bswap, Ctlz, CtlzNonzero, Ctpop, Cttz, CttzNonzero, Fshl, Fshr, Lshr, Mul,
+        };
+        use Op::{Or, Sdiv, Sge, Sgt, Shl, Sle, Slt, Smax, Smin, Srem, Sub, Udiv, Ult, Umax, Umin, Urem, Xor};
+        let count = bits.div_ceil(64) as usize;
+        if let Some((plain, signed)) = unchecked(op) {
+            return self.checked_arithmetic(op, plain, signed, operands, bits);
+        }
+        let signed = matches!(op, Ashr | Slt | Sle | Sgt | Sge | Smin | Smax | Abs | Sdiv | Srem);
+        let all = operands.iter().map(|&it| self.words(it, count, signed)).collect::<Result<Vec<_>>>()?;
+        let (x, y) = (&all[0], &all[all.len() - 1]);
+        let (padding, zero) =
+            (self.constant(Type::I64, (64 * count as u32 - bits).into()), self.constant(Type::I64, 0));
+        let number = |word| [word].into_iter().chain(std::iter::repeat(zero)).take(count).collect();
+        let words = match op {
+            And | Or | Xor => x.iter().zip(y).map(|(&x, &y)| self.emit(op, Type::I64, &[x, y])).collect(),
+            Add | Sub => self.carry_chain(op, x, y),
+            Mul => self.product(x, y),
+            Udiv | Urem | Sdiv | Srem => self.wide_division(op, x, y),
+            Shl | Lshr | Ashr => self.wide_shift(op, x.clone(), y[0]),
+            Fshl | Fshr => self.wide_funnel(op, &all, bits),
+            Abs => self.magnitude(x, true).0,
+            Umin | Umax | Smin | Smax => {
+                let less = self.wide_compare(if signed { Slt } else { Ult }, x, y);
+                if matches!(op, Umin | Smin) { self.wide_select(less, x, y) } else { self.wide_select(less, y, x) }
+            }
+            Ctpop => number(x.iter().fold(zero, |sum, &word| {
+                let ones = self.emit(Ctpop, Type::I64, &[word]);
+                self.emit(Add, Type::I64, &[sum, ones])
+            })),
+            Ctlz | CtlzNonzero => {
+                let zeros = self.count_zeros(Ctlz, x);
+                number(self.emit(Sub, Type::I64, &[zeros, padding]))
+            }
+            Cttz | CttzNonzero => {
+                let zeros = self.count_zeros(Cttz, x);
+                number(self.emit_with(Umin, zeros, bits.into()))
+            }
+            Bswap | Bitreverse => {
+                let reversed = x.iter().rev().map(|&word| self.emit(op, Type::I64, &[word])).collect();
+                self.wide_shift(Lshr, reversed, padding)
+            }
+            _ => return Ok(smallvec![self.wide_compare(op, x, y)]),
         };
         Ok(self.integer_of(words, bits))
     }
 
-    fn carry_chain(&mut self, op: Op, x: &[Value], y: &[Value]) -> Values {
+    /// A test for overflow or a saturating op: `plain` is done with room to spare, and its result must fit.
+    fn checked_arithmetic(
+        &mut self,
+        op: Op,
+        plain: Op,
+        signed: bool,
+        operands: &[Operand],
+        bits: u32,
+    ) -> Result<Values> {
+        let count = bits.div_ceil(64) as usize;
+        let room = if matches!(plain, Op::Mul | Op::Shl) { 2 * count } else { count + 1 };
+        let (x, y) = (self.words(operands[0], room, signed)?, self.words(operands[1], room, signed)?);
+        let exact = match plain {
+            Op::Mul => self.product(&x, &y),
+            Op::Shl => self.wide_shift(plain, x, y[0]),
+            _ => self.carry_chain(plain, &x, &y),
+        };
+        let wrapped = self.integer_of(exact[..count].into(), bits);
+        let extended = self.extend(wrapped.clone(), bits, room, signed);
+        let overflows = self.wide_compare(Op::Ne, &exact, &extended);
+        if op.info().results()[0].types.single() == Some(Type::I1) {
+            return Ok(smallvec![overflows]);
+        }
+        let below = self.fill(&exact, signed || plain == Op::Sub);
+        let mut limit = Values::from_elem(self.emit_with(Op::Xor, below, u128::MAX), count);
+        limit[count - 1] = self.emit_with(Op::Xor, limit[count - 1], u128::from(signed) << ((bits - 1) % 64));
+        let limit = self.integer_of(limit, bits);
+        Ok(self.wide_select(overflows, &limit, &wrapped))
+    }
+
+    fn wide_select(&mut self, test: Value, x: &[Value], y: &[Value]) -> Values {
+        x.iter().zip(y).map(|(&x, &y)| self.emit(Op::Select, Type::I64, &[test, x, y])).collect()
+    }
+
+    /// `sign` is all ones or zero.
+    pub(super) fn negate_if(&mut self, words: &[Value], sign: Value) -> Values {
+        let flipped: Values = words.iter().map(|&word| self.emit(Op::Xor, Type::I64, &[word, sign])).collect();
+        self.carry_chain(Op::Sub, &flipped, &Values::from_elem(sign, words.len()))
+    }
+
+    /// The absolute value, and the sign in every bit of a word.
+    pub(super) fn magnitude(&mut self, words: &[Value], signed: bool) -> (Values, Value) {
+        let sign = self.fill(words, signed);
+        (if signed { self.negate_if(words, sign) } else { words.into() }, sign)
+    }
+
+    pub(super) fn count_zeros(&mut self, op: Op, words: &[Value]) -> Value {
+        let mut farthest_first = Values::from(words);
+        if op == Op::Cttz {
+            farthest_first.reverse();
+        }
+        let none = self.constant(Type::I64, 0);
+        farthest_first.into_iter().fold(none, |beyond, word| {
+            let (own, more) = (self.emit(op, Type::I64, &[word]), self.emit_with(Op::Add, beyond, 64));
+            self.choose(word, 0, more, own)
+        })
+    }
+
+    fn wide_funnel(&mut self, op: Op, operands: &[Values], bits: u32) -> Values {
+        let (width, none) = (u128::from(bits), self.constant(Type::I64, 0));
+        let count = operands[2].iter().rev().fold(none, |so_far, &word| {
+            let terms = [self.emit_with(Op::Mul, so_far, (1 << 64) % width), self.emit_with(Op::Urem, word, width)];
+            let sum = self.emit(Op::Add, Type::I64, &terms);
+            self.emit_with(Op::Urem, sum, width)
+        });
+        let whole = self.constant(Type::I64, width);
+        let rest = self.emit(Op::Sub, Type::I64, &[whole, count]);
+        let (up, down) = if op == Op::Fshl { (count, rest) } else { (rest, count) };
+        let halves =
+            [self.wide_shift(Op::Shl, operands[0].clone(), up), self.wide_shift(Op::Lshr, operands[1].clone(), down)];
+        self.each_part(&halves, |this, words| this.emit(Op::Or, Type::I64, words))
+    }
+
+    pub(super) fn carry_chain(&mut self, op: Op, x: &[Value], y: &[Value]) -> Values {
         let overflows = if op == Op::Add { Op::UaddOverflows } else { Op::UsubOverflows };
         let mut carry = self.constant(Type::I64, 0);
         let step = |(&x, &y): (&Value, &Value)| {
@@ -108,7 +237,7 @@ impl Translator<'_> {
         x.iter().zip(y).map(step).collect()
     }
 
-    fn product(&mut self, x: &[Value], y: &[Value]) -> Values {
+    pub(super) fn product(&mut self, x: &[Value], y: &[Value]) -> Values {
         let mut total = Values::from_elem(self.constant(Type::I64, 0), x.len());
         for (index, &factor) in y.iter().enumerate() {
             for (op, start) in [(Op::Mul, index), (Op::Umulh, index + 1)] {
@@ -122,7 +251,7 @@ impl Translator<'_> {
     }
 
     /// Moves whole words for each high bit of the count, and then bits between neighbours.
-    fn wide_shift(&mut self, op: Op, mut words: Values, count: Value) -> Values {
+    pub(super) fn wide_shift(&mut self, op: Op, mut words: Values, count: Value) -> Values {
         let fill = self.fill(&words, op == Op::Ashr);
         if op == Op::Shl {
             words.reverse();

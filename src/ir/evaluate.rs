@@ -7,7 +7,7 @@ pub use crate::dsl::primitive::Effect;
 pub type Results = [u128; 2];
 
 /// Takes the types of the operands and then of the results, and the bits of the operands.
-pub type Meaning<M> = fn(&[Type], &[u128], &mut M) -> Result<Results, Stop>;
+pub type Meaning = fn(&[Type], &[u128], &mut dyn Machine) -> Result<Results, Stop>;
 
 /// Why an op gave no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +27,7 @@ pub use generated::meaning_of;
 #[allow(unused, clippy::all, reason = "generated")]
 mod generated {
     use super::*;
-    use crate::dsl::primitive::{Primitive, fused_multiply_add, join_lanes};
+    use crate::dsl::primitive::{applied, fused_multiply_add, join_lanes};
 
     include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
 }

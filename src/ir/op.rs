@@ -1,6 +1,9 @@
 //! The ops and targets that `rules/` declares.
 
 use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
 
 use super::{Kind, Role, Traits, Type};
 use crate::dsl::CLASS_SIZE;
@@ -54,7 +57,9 @@ impl Op {
     }
 
     pub fn named(name: &str) -> Option<Op> {
-        Op::all().find(|op| op.info().name == name)
+        static BY_NAME: LazyLock<FxHashMap<&str, Op>> =
+            LazyLock::new(|| OPS.iter().map(|it| (it.name, it.op)).collect());
+        BY_NAME.get(name).copied()
     }
 
     #[inline]
@@ -116,6 +121,11 @@ impl Arch {
     #[inline]
     pub fn cost(self, op: Op) -> i32 {
         ARCHES[self as usize].costs[op as usize]
+    }
+
+    /// The op of this name, unless it belongs to another target.
+    pub fn op_named(self, name: &str) -> Option<Op> {
+        Op::named(name).filter(|op| op.info().arch.is_none_or(|arch| arch == self))
     }
 
     pub fn register_named(self, name: &str) -> Option<Register> {

@@ -56,6 +56,9 @@ pub struct Description {
     /// Whether an array goes in registers only as a whole, an i128 starts at an even one, and the first of them that
     /// does not fit sends all later arguments of its class to the stack.
     pub keeps_runs_together: bool,
+    /// Whether a vector of fewer than 64 bits travels with integer lanes that are widened to fill them, and a vector of
+    /// one integer in a float register.
+    pub short_vectors_fill_double: bool,
     pub calls_through_memory: bool,
     /// The bytes of a copy between registers, and those of saving and restoring one register or one pair.
     pub copy_bytes: u8,

@@ -155,7 +155,7 @@ impl RuleLog {
 #[allow(unused, clippy::all, reason = "generated")]
 mod generated {
     use super::*;
-    use crate::dsl::primitive::{Primitive, fused_multiply_add, join_lanes};
+    use crate::dsl::primitive::{applied, fused_multiply_add, join_lanes};
     use crate::dsl::types::TypeSet;
 
     include!(concat!(env!("OUT_DIR"), "/matchers.rs"));

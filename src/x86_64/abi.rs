@@ -16,12 +16,13 @@ pub static DESCRIPTION: Description = Description {
     callee_saved: Register::set(&[RBX, RBP, R12, R13, R14, R15]),
     frame_pointer: RBP,
     arguments: [&[RDI, RSI, RDX, RCX, R8, R9], &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7]],
-    // The ABI has two of each; LLVM returns a third integer in rcx.
-    results: [&[RAX, RDX, RCX], &[XMM0, XMM1]],
+    // The ABI has two of each; LLVM returns a third integer in rcx, and long vectors in four registers.
+    results: [&[RAX, RDX, RCX], &[XMM0, XMM1, XMM2, XMM3]],
     tail_call_register: R11,
     float_count_register: Some(RAX),
     result_address_register: None,
     keeps_runs_together: false,
+    short_vectors_fill_double: false,
     calls_through_memory: true,
     copy_bytes: 3,
     save_bytes: 6,

@@ -7,7 +7,7 @@ use ocellus::machine::Operand;
 
 use crate::cases::{Case, Generator};
 use crate::declarations::{declaration, instructions};
-use crate::meaning::{CELLS, FLAGS, MEMORY, Refusal, State, TAKEN, WINDOW, expect, is_nan, machine_flags};
+use crate::meaning::{CELLS, FLAGS, MEMORY, Refusal, State, TAKEN, WINDOW, expect, machine_flags};
 use crate::numbers::Random;
 use crate::{report, trampoline};
 
@@ -95,9 +95,9 @@ fn compare(arch: Arch, case: &Case, before: &State, after: &State) -> Option<Str
     let expected = expect(case, before).ok().expect("a trial can run");
     // An integer register fills only half of its cell.
     let known = |cell: usize| expected.known[cell] & if cell < 32 { Type::I64.mask() } else { u128::MAX };
-    let is_other_nan = |cell: usize| expected.nan.is_some_and(|(place, ty)| place == cell && is_nan(ty, after[cell]));
-    let cell =
-        (0..CELLS).find(|&cell| (expected.state[cell] ^ after[cell]) & known(cell) != 0 && !is_other_nan(cell))?;
+    let differs =
+        |&cell: &usize| (expected.state[cell] ^ after[cell]) & known(cell) & !expected.nans(cell, after[cell]) != 0;
+    let cell = (0..CELLS).find(differs)?;
     let name = |cell: usize| match cell {
         FLAGS => "the flags",
         TAKEN => "whether it jumps",

@@ -1,6 +1,6 @@
 //! What a declaration says that an instruction does to the registers, the flags and a window of memory.
 
-use ocellus::dsl::expression::Operation;
+use ocellus::dsl::expression::{Expression, Operation, TypeOf};
 use ocellus::dsl::primitive::Primitive;
 use ocellus::ir::evaluate::{Effect, Machine, Stop, meaning_of};
 use ocellus::ir::{Arch, Op, Register, Traits, Type};
@@ -35,8 +35,8 @@ pub struct Expected {
     pub state: State,
     /// The bits of the state that the declaration decides.
     pub known: State,
-    /// A register that may hold any NaN of this type.
-    pub nan: Option<(usize, Type)>,
+    /// A register whose lanes of this type may hold any NaN where they hold one, and the type of the whole result.
+    pub nan: Option<(usize, Type, Type)>,
 }
 
 pub enum Refusal {
@@ -53,7 +53,7 @@ pub fn expect(case: &Case, before: &State) -> Result<Expected, Refusal> {
     Ok(expected)
 }
 
-pub fn is_nan(ty: Type, bits: u128) -> bool {
+fn is_nan(ty: Type, bits: u128) -> bool {
     ty == Type::F32 && f32::from_bits(bits as u32).is_nan() || ty == Type::F64 && f64::from_bits(bits as u64).is_nan()
 }
 
@@ -78,9 +78,8 @@ fn run(case: &Case, before: &State, unspecified: u128) -> Result<Expected, Refus
             Type::Flags => (FLAGS, machine_flags(arch, bits), machine_flags(arch, u128::MAX)),
             ty => {
                 let Operand::Register(Register(number)) = case.operand(port) else { unreachable!("a result's place") };
-                if is_nan(ty, bits) && computes_floats(op) {
-                    expected.nan = Some((number.into(), ty));
-                }
+                expected.nan =
+                    computed_floats(&declaration(op).meaning[0], &types).map(|lane| (number.into(), lane, ty));
                 let clears_upper_half = ty == Type::I32 && !op.has(Traits::KEEPS_UPPER_HALF);
                 (number.into(), bits, if clears_upper_half { Type::I64.mask() } else { ty.mask() })
             }
@@ -90,15 +89,31 @@ fn run(case: &Case, before: &State, unspecified: u128) -> Result<Expected, Refus
     Ok(expected)
 }
 
-/// Arithmetic may give any NaN, but a move must keep its payload.
-fn computes_floats(op: Op) -> bool {
-    use Primitive::{FloatAdd, FloatDivide, FloatMultiply, FloatSqrt, FloatSubtract, FloatToFloat};
-    declaration(op).meaning[0].contains(&|operation| {
-        matches!(
-            operation,
-            Operation::Primitive(FloatAdd | FloatSubtract | FloatMultiply | FloatDivide | FloatSqrt | FloatToFloat)
+/// The type of the floats that an expression computes. Arithmetic may give any NaN, but a move must keep its payload.
+fn computed_floats(expression: &Expression, types: &[Type]) -> Option<Type> {
+    use Primitive::*;
+    match (&expression.operation, expression.ty) {
+        (
+            Operation::Primitive(FloatAdd | FloatSubtract | FloatMultiply | FloatDivide | FloatSqrt | FloatToFloat),
+            ty,
         )
-    })
+        | (Operation::Primitive(FloatFloor | FloatCeil | FloatTruncate | FloatRound | FloatRoundEven), ty)
+        | (Operation::FusedMultiplyAdd, ty) => Some(match ty {
+            TypeOf::Fixed(ty) => ty,
+            TypeOf::Value(port) => types[port],
+        }),
+        _ => expression.operands.iter().find_map(|operand| computed_floats(operand, types)),
+    }
+}
+
+impl Expected {
+    /// The bits of a cell in which both it and `found` have a NaN that was computed.
+    pub fn nans(&self, cell: usize, found: u128) -> u128 {
+        let Some((_, lane, whole)) = self.nan.filter(|nan| nan.0 == cell) else { return 0 };
+        let starts = (0..whole.bits()).step_by(lane.bits() as usize);
+        let both = starts.filter(|start| [self.state[cell], found].iter().all(|bits| is_nan(lane, bits >> start)));
+        both.map(|start| lane.mask() << start).sum()
+    }
 }
 
 struct Model {
@@ -121,6 +136,11 @@ impl Model {
             }
             Operand::Memory(address) => {
                 let at = self.address(case.address.unwrap(), address)?;
+                // SSE computes only with aligned vectors.
+                if ty == Type::V128 && at % 16 != 0 {
+                    self.last_access = at as u64;
+                    return Err(Stop::Fault(String::new()));
+                }
                 if ty == Type::Address { at } else { self.effect(Effect::Read, ty, [at, 0, 0])? }
             }
             other => unreachable!("{other:?} has no value"),

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use ocellus::dsl::primitive::join_lanes;
 use ocellus::ir::Type;
 
 /// The numbers at and around the ends of every field, scaled or not.
@@ -61,6 +62,10 @@ impl Random {
         let bits = match self.below(4) {
             0 => self.junk(),
             1 => self.pick(&[0, 0, 1, u128::MAX, sign, sign - 1]),
+            _ if ty == Type::V128 => {
+                let lane = self.pick(&[Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64]);
+                join_lanes(lane, ty, &mut |_| self.value(lane))
+            }
             _ if ty == Type::F32 => (self.float() as f32).to_bits().into(),
             _ if ty == Type::F64 => self.float().to_bits().into(),
             _ => self.immediate() as u128,

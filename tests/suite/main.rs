@@ -13,6 +13,7 @@ mod linking;
 mod listing;
 mod lua;
 mod native_text;
+mod operations;
 mod programs;
 mod properties;
 mod protections;

@@ -19,9 +19,13 @@ fn assert_refused(cases: &[(&str, &str)]) {
 #[test]
 fn types() {
     assert_refused(&[
-        ("define void @f(ptr %p) {\n  %x = »load x86_fp80, ptr %p\n  ret void\n}", "`x86_fp80`"),
-        ("define void @f(ptr %p) {\n  %x = »load fp128, ptr %p\n  ret void\n}", "`fp128`"),
-        ("define void @f(ptr %p) {\n  %x = load i256, ptr %p\n  %y = »udiv i256 %x, %x\n  ret void\n}", "`udiv`"),
+        (
+            "target triple = \"aarch64-linux-gnu\"\ndefine void @f() {\n  »fadd x86_fp80 undef, undef\n  ret void\n}",
+            "`x86_fp80`",
+        ),
+        ("define void @f(ptr %p) {\n  %x = »load <2 x i256>, ptr %p\n  ret void\n}", "`i256`"),
+        ("@g = global <8 x i1> »splat (i1 true)", "lanes of 1 bits"),
+        ("define void @f(half %x) {\n  »add half %x, %x\n  ret void\n}", "`add`"),
         ("declare void @f(ptr »addrspace(1))", "`addrspace(1)`"),
         ("declare void @f(i8»*)", "typed pointers"),
     ]);

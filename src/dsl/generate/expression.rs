@@ -1,6 +1,7 @@
 //! An expression as Rust of type `u128`.
 
 use crate::dsl::expression::{Expression, Operation, TypeOf};
+use crate::dsl::primitive::join_lanes;
 
 /// Where the generated code finds the numbered values of an expression.
 #[derive(Clone, Copy)]
@@ -28,6 +29,7 @@ impl Context {
         let operand = |index: usize| expression.operands.get(index).map_or("0".to_owned(), |it| self.expression(it));
         let operand_type = |index: usize| self.ty(expression.operands.get(index).unwrap_or(expression).ty);
         match &expression.operation {
+            _ if let Some(bits) = constant(expression, None) => format!("{bits:#x}_u128"),
             Operation::Number(number) => format!("({:#x} & {ty}.mask())", *number as u128),
             Operation::Value(value) if matches!(self, Context::Meaning) => format!("bits[{value}]"),
             Operation::Value(value) => format!("graph.bits(values[{value}])"),
@@ -39,7 +41,7 @@ impl Context {
                 format!("fused_multiply_add({ty}, {}, {}, {})", operand(0), operand(1), operand(2))
             }
             Operation::Primitive(primitive) => {
-                format!("Primitive::{primitive:?}.apply({}, {ty}, {}, {})", operand_type(0), operand(0), operand(1))
+                format!("applied::{primitive:?}({}, {ty}, {}, {})", operand_type(0), operand(0), operand(1))
             }
             // The type is that of the value which is written, or else of the result.
             Operation::Effect(effect) => format!(
@@ -55,4 +57,25 @@ impl Context {
             }
         }
     }
+}
+
+/// The value of an expression that depends on nothing but the lane, such as the mask of a fixed shuffle.
+fn constant(expression: &Expression, lane: Option<u128>) -> Option<u128> {
+    let fixed = |it: &Expression| if let TypeOf::Fixed(ty) = it.ty { Some(ty) } else { None };
+    let (ty, operands) = (fixed(expression)?, &expression.operands);
+    let operand = |index: usize| operands.get(index).map_or(Some(0), |it| constant(it, lane));
+    Some(match expression.operation {
+        Operation::Number(number) => number as u128 & ty.mask(),
+        Operation::Index => lane? & ty.mask(),
+        Operation::Width => u128::from(fixed(&operands[0])?.bits()) & ty.mask(),
+        Operation::Choose => operand(if operand(0)? != 0 { 1 } else { 2 })?,
+        Operation::Primitive(primitive) => primitive.apply(fixed(&operands[0])?, ty, operand(0)?, operand(1)?),
+        Operation::Lanes => {
+            let each = fixed(&operands[0])?;
+            let lanes = (0..ty.bits() / each.bits()).map(|lane| constant(&operands[0], Some(lane.into())));
+            let lanes = lanes.collect::<Option<Vec<_>>>()?;
+            join_lanes(each, ty, &mut |lane| lanes[lane as usize])
+        }
+        _ => return None,
+    })
 }

@@ -45,9 +45,9 @@ pub fn tables(program: &Program) -> String {
 
 pub fn meanings(program: &Program) -> String {
     let mut out = String::new();
-    let signature = "<M: Machine>(types: &[Type], bits: &[u128], machine: &mut M) -> Result<Results, Stop>";
+    let signature = "(types: &[Type], bits: &[u128], machine: &mut dyn Machine) -> Result<Results, Stop>";
     let defined = || program.ops.values().enumerate().filter(|(_, op)| !op.meaning.is_empty());
-    emit!(out, "pub fn meaning_of<M: Machine>(op: Op) -> Option<Meaning<M>> {{ match op {{");
+    emit!(out, "pub fn meaning_of(op: Op) -> Option<Meaning> {{ match op {{");
     defined().for_each(|(index, _)| emit!(out, "{} => Some(meaning_{index}),", op_path(program, index)));
     emit!(out, "_ => None }} }}");
     for (index, op) in defined() {
