@@ -56,14 +56,6 @@ fn field(operand: impl Into<Operand>) -> u32 {
     operand.into().number() as u32
 }
 
-/// The address, and the number of its base register.
-fn based(operand: Operand) -> (Address, u32) {
-    match operand {
-        Operand::Memory(address @ Address { base: Base::Register(base), .. }) => (address, field(base)),
-        other => unreachable!("{other:?} has no base register"),
-    }
-}
-
 // The forms.
 impl Encoder<'_> {
     fn empty(&mut self) {}
@@ -99,7 +91,7 @@ impl Encoder<'_> {
         immediate: impl Into<Operand>,
     ) {
         let number = field(immediate);
-        assert!(fits_sum(number), "{number:#x} is no immediate of a sum");
+        self.require(fits_sum(number));
         self.sized(opcode | if number < 0x1000 { number << 10 } else { 1 << 22 | number >> 2 }, d, n);
     }
 
@@ -152,8 +144,8 @@ impl Encoder<'_> {
             let kind = LOW_BITS[usize::from(self.instruction.op.info().code)];
             return self.relocated(opcode | field(page) << 5 | field(t), kind, at, offset.into());
         }
-        let ((address, base), size) = (based(at), self.instruction.op.info().code);
-        assert!(fits_access(address.offset, size) && [0, size].contains(&address.shift), "{address:?} does not fit");
+        let ((address, base), size) = (self.based(at), self.instruction.op.info().code);
+        self.require(fits_access(address.offset, size) && [0, size].contains(&address.shift));
         let unscaled = opcode & !(1 << 24);
         let mode = match address.index {
             Some(index) => {
@@ -174,11 +166,9 @@ impl Encoder<'_> {
     }
 
     fn pair(&mut self, opcode: u32, first: impl Into<Operand>, second: impl Into<Operand>, at: Operand) {
-        let ((address, base), size) = (based(at), self.instruction.op.info().code);
-        assert!(
-            is_scaled(address.offset.abs(), size) && (-64..64).contains(&(address.offset >> size)),
-            "{address:?} does not fit"
-        );
+        let ((address, base), size) = (self.based(at), self.instruction.op.info().code);
+        let is_near = address.offset.trailing_zeros() >= size.into() && (-64..64).contains(&(address.offset >> size));
+        self.require(is_near && address.index.is_none());
         let mode = match address.code {
             POST_INDEX => 1,
             PRE_INDEX => 3,
@@ -195,7 +185,7 @@ impl Encoder<'_> {
     }
 
     fn address_of(&mut self, d: Operand, at: Operand) {
-        let (address, base) = based(at);
+        let (address, base) = self.based(at);
         let opcode = if address.offset < 0 { SUB_IMMEDIATE } else { ADD_IMMEDIATE };
         match address.index {
             Some(index) => self.fields(
@@ -262,6 +252,21 @@ impl Encoder<'_> {
 
 // Their parts.
 impl Encoder<'_> {
+    fn require(&mut self, fits: bool) {
+        if !fits {
+            self.out.misfit = Some(self.instruction.op);
+        }
+    }
+
+    /// The address, and the number of its base register.
+    fn based(&mut self, operand: Operand) -> (Address, u32) {
+        let Operand::Memory(address @ Address { base: Base::Register(base), .. }) = operand else {
+            self.require(false);
+            return (Address::of(Base::None), 0);
+        };
+        (address, field(base))
+    }
+
     fn width(&self) -> u32 {
         if self.instruction.ty == Type::I64 { 64 } else { 32 }
     }

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Cfg;
-use crate::ir::{Arch, Block, Function, Kind, Op, Passing, Role, Traits, Type, Value};
+use crate::ir::{Arch, Block, Function, Kind, Op, Passing, Role, Traits, Type, Value, evaluate};
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -182,6 +182,9 @@ impl Verifier<'_> {
             );
             match port.role {
                 Role::Immediate => require!(found.op == Op::Const, "`{}` is not a constant", port.name),
+                Role::Place if found.op == Op::Slot && info.kind == Kind::Instruction => {
+                    return Err("a slot is reached only through a form".into());
+                }
                 Role::Place => require!(found.op.has(Traits::LEAF), "`{}` is not a leaf", port.name),
                 Role::Value
                     if index < info.arity && found.op.info().kind == Kind::Form && found.op.has(Traits::READS) =>
@@ -191,6 +194,10 @@ impl Verifier<'_> {
                 Role::Value => {}
             }
         }
+        let types: Vec<_> = ports.iter().map(|port| function[port.1].ty.carrier()).collect();
+        let constant = |&value: &Value| if function[value].op == Op::Const { function.wide_bits(value) } else { 0 };
+        let bits: Vec<_> = operands.iter().map(constant).collect();
+        require!(evaluate::allows(node.op, &types, &bits), "its immediates are not those that it requires");
         let from = operands.first().map_or(node.ty, |&operand| function[operand].ty);
         require!(node.op.traits().allows_conversion(from, node.ty), "it cannot take {from} to {}", node.ty);
         Ok(())

@@ -9,7 +9,7 @@ use crate::analysis::verify::verify;
 use crate::analysis::{Cfg, Flow};
 use crate::dsl::diagnostic::Diagnostic;
 use crate::emit::{self, Assembled, Settings};
-use crate::ir::{Function, Kind, Module, Op, Properties, Traits};
+use crate::ir::{Function, Kind, Module, Op, Properties, Role, Traits};
 use crate::machine::{Code, Target};
 use crate::place::{self, Anchors, Cells};
 use crate::rewrite::directed::Rewriter;
@@ -72,6 +72,12 @@ impl Stage {
             Kind::Generic if op == Op::Switch => self < Stage::Lower,
             Kind::Generic if op.has(Traits::WAITS) => self < Stage::Place,
             Kind::Generic => self < Stage::Select || op.has(Traits::VARIADIC | Traits::VIEW | Traits::LEAF),
+            // Emission spells out `jump`, `return` and `tail_call` with these.
+            Kind::Instruction
+                if op.has(Traits::TERMINATOR) && op.info().ports.iter().all(|it| it.role == Role::Place) =>
+            {
+                false
+            }
             Kind::Form | Kind::Instruction => self >= Stage::Select,
         }
     }

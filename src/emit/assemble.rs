@@ -145,6 +145,9 @@ pub fn assemble(
     let aligns = settings.optimise && !for_size;
     assembler.pieces.iter_mut().for_each(|piece| piece.is_aligned = aligns && is_loop_top[piece.block]);
 
+    if let Some(op) = assembler.body.misfit {
+        return Err(format!("`{op}` cannot take this address"));
+    }
     let offsets = assembler.settle_jumps(code.blocks.len())?;
     let offset_of = |block: Block| offsets[starts[block.index()].index()];
     let mut assembled = Assembled {
@@ -376,7 +379,7 @@ impl Assembler<'_> {
             }
             before = ends;
         }
-        let Bytes { bytes, relocations } = &mut out.code;
+        let Bytes { bytes, relocations, .. } = &mut out.code;
         relocations.retain(|relocation| {
             let Base::Label(label) = relocation.target else { return true };
             let distance = i64::from(out.labels[label as usize].1) + relocation.addend - i64::from(relocation.offset);

@@ -8,10 +8,7 @@ use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, 
 use super::types::{Composite, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::unescape;
-use crate::ir::{Alias, Data, Hook, Linkage, Module, Op, Reference, Symbol, SymbolData, Type, evaluate};
-
-/// Code reaches data by 32-bit distances.
-const MAX_DATA_SIZE: u64 = 1 << 31;
+use crate::ir::{Alias, Data, Hook, Linkage, MAX_DATA_SIZE, Module, Op, Reference, Symbol, SymbolData, Type, evaluate};
 
 pub struct DataBuilder<'a, 'text> {
     pub tree: &'a Tree<'text>,

@@ -22,7 +22,7 @@ pub trait Machine {
     fn effect(&mut self, effect: Effect, ty: Type, operands: [u128; 3]) -> Result<u128, Stop>;
 }
 
-pub use generated::meaning_of;
+pub use generated::{allows, meaning_of};
 
 #[allow(unused, clippy::all, reason = "generated")]
 mod generated {

@@ -13,6 +13,9 @@ use super::{Arch, Op, Properties, Type};
 pub struct Symbol(u32);
 entity_impl!(Symbol, "symbol");
 
+/// Code reaches data by 32-bit distances, so all variables together, with their padding, must be smaller.
+pub const MAX_DATA_SIZE: u64 = 1 << 31;
+
 pub struct Module {
     pub arch: Arch,
     symbols: IndexMap<Box<[u8]>, SymbolData, FxBuildHasher>,

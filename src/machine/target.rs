@@ -173,6 +173,8 @@ pub enum Emitted {
 pub struct Bytes {
     pub bytes: Vec<u8>,
     pub relocations: Vec<Relocation>,
+    /// An instruction whose address has no encoding. Rules build none, but IR that is written by hand may hold one.
+    pub misfit: Option<Op>,
 }
 
 #[derive(Clone, Copy)]

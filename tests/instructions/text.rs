@@ -73,7 +73,7 @@ fn x86_64_relocations_count_from_the_end_of_the_instruction() {
     // The first holds no distance, and the second is two instructions. The tests of linking run both.
     let is_distance = |case: &&Case| !["local_exec", "descriptor"].contains(&encoding_form(case.instruction.op));
     report(cases(Arch::X8664).iter().filter(is_distance).filter_map(|case| {
-        let Bytes { bytes, relocations } = case.encoded();
+        let Bytes { bytes, relocations, .. } = case.encoded();
         let wanted = case.instruction.operands.iter().find_map(|operand| match operand {
             Operand::Memory(Address { base: Base::Symbol(_), offset, .. }) => Some(i64::from(*offset)),
             _ => None,

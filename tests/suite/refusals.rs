@@ -94,6 +94,23 @@ fn malformed_input() {
 }
 
 #[test]
+fn selected_instructions_that_have_no_encoding() {
+    for (target, body, message) in [
+        ("aarch64", "%1: i64 = a64.add.i %0, 123456789:i64", "requires"),
+        ("x86_64", "%1: i64 = x64.add.i %0, 123456789012345:i64", "requires"),
+        ("aarch64", "%2: address = a64.at %0, 123456789:i64\n%1: i64 = a64.load.i64 %2", "cannot take this address"),
+        ("x86_64", "%1: i64 = x64.got $0", "slot"),
+        ("x86_64", "%1: i64 = x64.got @f\nx64.jmp\nb1:", "`x64.jmp` cannot stand"),
+    ] {
+        let register = if target == "aarch64" { "x0" } else { "rax" };
+        let function = format!("function @f {{\nb0(%0: i64 {register}):\n{body}\nreturn %1 {register}\n}}");
+        let input = Input::new("input.oir", format!("target {target}\nafter peephole\n{function}"));
+        let fault = input.try_compile("").map(drop).expect_err(body);
+        assert!(fault.contains(message), "{fault}");
+    }
+}
+
+#[test]
 fn other_languages() {
     assert_refused(&[
         ("»#include <stdio.h>\nint main() {}", "ocellus cc"),

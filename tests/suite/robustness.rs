@@ -33,8 +33,8 @@ fn what_fuzzing_found_stays_mended() {
 #[test]
 fn exchanged_words_never_panic() {
     let sample = read(&repository("tests/runtime/sample.ll"));
-    let mut inputs: Vec<_> = printable_stages().take(4).map(|stage| sample.after(stage)).collect();
-    inputs.extend(std::iter::repeat_with(|| Input::new(&sample.name, &sample.text)).take(4));
+    let mut inputs: Vec<_> = printable_stages().map(|stage| sample.after(stage)).collect();
+    inputs.extend(std::iter::repeat_with(|| Input::new(&sample.name, &sample.text)).take(inputs.len()));
     let config = ProptestConfig { cases: 4000, ..config() };
     proptest!(config, |(input: Index, changes in proptest::collection::vec(any::<(Index, Index)>(), 1..3))| {
         let input = input.get(&inputs);

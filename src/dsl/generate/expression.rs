@@ -51,6 +51,7 @@ impl Context {
                 operand(2),
                 operand_type(1)
             ),
+            Operation::Fact(..) if matches!(self, Context::Meaning) => "1".to_owned(),
             Operation::Fact(fact, values) => {
                 let values: Vec<_> = values.iter().map(|value| format!("values[{value}]")).collect();
                 format!("graph.fact(Fact::{fact:?}, &[{}])", values.join(", "))

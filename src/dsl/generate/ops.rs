@@ -61,6 +61,14 @@ pub fn meanings(program: &Program) -> String {
         }
         emit!(out, "Ok(results) }}");
     }
+    emit!(out, "/// Whether the op's `requires` holds of these operands. Facts are taken to hold.");
+    emit!(out, "pub fn allows(op: Op, types: &[Type], bits: &[u128]) -> bool {{ match op {{");
+    for (index, test) in
+        program.ops.values().enumerate().filter_map(|(index, op)| Some((index, op.requirement.as_ref()?)))
+    {
+        emit!(out, "{} => {} != 0,", op_path(program, index), Context::Meaning.expression(test));
+    }
+    emit!(out, "_ => true }} }}");
     out
 }
 

@@ -53,6 +53,11 @@ pub fn parse(text: &str, arch: Arch) -> Result<Parsed<'_>> {
             Item::Line(kind, ..) => fail!(span(kind), "this line is not an item of a module"),
         }
     }
+    let module = &parsed.module;
+    let sizes = module.data.iter().map(|data| data.size).chain(module.symbols().map(|it| module[it].alignment));
+    if sizes.sum::<u64>() >= MAX_DATA_SIZE {
+        fail!(0..0, "variables of 2 GiB or more in all are not supported");
+    }
     Ok(parsed)
 }
 

@@ -1,0 +1,2 @@
+@x = global i8 "a
+"
