@@ -1,4 +1,5 @@
-//! Inline assembly without instructions, which programs use as a barrier to optimisation, and a lone prefetch.
+//! Inline assembly without instructions, which programs use as a barrier to optimisation; a lone prefetch; and the
+//! `cpuid` of Rust's standard library.
 
 use super::function::{Translator, Values};
 use super::syntax::{Operand, Slice};
@@ -7,7 +8,32 @@ use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::unescape;
 use crate::ir::{Op, Type};
 
+/// The template and the constraints of `core::arch::x86_64::__cpuid_count`.
+const RUST_CPUID: (&str, &str) = ("mov ${0:q}, rbx\ncpuid\nxchg ${0:q}, rbx", "=&r,=&{ax},=&{cx},=&{dx},1,2,~{memory}");
+
+/// Comments only count where they start a statement, since `#` also marks an immediate.
+fn is_only_comments(mut text: &str) -> bool {
+    loop {
+        text = text.trim_start();
+        let end = if text.starts_with("/*") { "*/" } else { "\n" };
+        if !["/*", "//", "#"].iter().any(|start| text.starts_with(start)) {
+            return text.is_empty();
+        }
+        text = text[1..].split_once(end).map_or("", |(_, rest)| rest);
+    }
+}
+
 impl Translator<'_> {
+    fn cpuid(&mut self, arguments: [Operand; 2]) -> Result<Values> {
+        let leaves = [self.scalar_of(arguments[0], Ty::Integer(32))?, self.scalar_of(arguments[1], Ty::Integer(32))?];
+        let read = |register| {
+            let register = self.constant(Type::I32, register);
+            self.emit(Op::Cpuid, Type::I32, &[leaves[0], leaves[1], register])
+        };
+        // The first output stands for ebx.
+        Ok([1, 0, 2, 3].into_iter().map(read).collect())
+    }
+
     /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
     pub fn inline_assembly(
         &mut self,
@@ -19,7 +45,13 @@ impl Translator<'_> {
         let text = unescape(self.tree.slice(template));
         let words: Vec<_> = text.split(|byte| b" \t\n,".contains(byte)).filter(|word| !word.is_empty()).collect();
         match (words.as_slice(), self.tree.quoted(constraints).split(',').next(), arguments) {
-            ([], ..) => {}
+            _ if is_only_comments(&String::from_utf8_lossy(&text)) => {}
+            (.., &[leaf, subleaf])
+                if (&*text, self.tree.quoted(constraints)) == (RUST_CPUID.0.as_bytes(), RUST_CPUID.1)
+                    && self.check(self.types().parts(ty, false))?.iter().map(|it| it.1.ty).eq([Type::I32; 4]) =>
+            {
+                return self.cpuid([leaf, subleaf]);
+            }
             ([b"prfm", _, b"$0"], Some("*Q" | "*m"), &[address]) if ty == Ty::Void => {
                 let address = self.scalar_of(address, Ty::Pointer)?;
                 self.emit(Op::Prefetch, Type::Void, &[address]);
@@ -34,9 +66,8 @@ impl Translator<'_> {
         if takers.len() != arguments.len() {
             fail!(self.at.span(), "the constraints do not fit the arguments");
         }
-        let barrier = self.constant(Type::I32, 0);
         if arguments.is_empty() {
-            self.emit(Op::Opaque, Type::I32, &[barrier]);
+            self.emit(Op::Barrier, Type::Void, &[]);
         }
         let mut inputs = Vec::new();
         for &argument in arguments {

@@ -33,6 +33,7 @@ pub enum Runtime {
     ClearCache,
     AddressOfReturnAddress,
     SetJump,
+    ControlRegister,
 }
 
 impl Runtime {
@@ -45,6 +46,7 @@ impl Runtime {
             "clear_cache" => Runtime::ClearCache,
             "addressofreturnaddress" => Runtime::AddressOfReturnAddress,
             "eh.sjlj.setjmp" => Runtime::SetJump,
+            "x86.xgetbv" => Runtime::ControlRegister,
             "threadlocal.address" => return Some(Intrinsic::FirstArgument),
             "eh.sjlj.longjmp" => return Some(Intrinsic::Effect(Op::LongJump)),
             "thread.pointer" => return Some(Intrinsic::Effect(Op::ThreadPointer)),
@@ -106,6 +108,16 @@ impl Translator<'_> {
                 self.function.properties |= Properties::CALLS_SETJMP | Properties::FRAME_POINTER;
                 let buffer = self.scalar_of(buffer, Ty::Pointer)?;
                 smallvec![self.emit(Op::SetJump, Type::I32, &[buffer])]
+            }
+            (Runtime::ControlRegister, &[index]) => {
+                let index = self.scalar_of(index, Ty::Integer(32))?;
+                let [low, high] = [0, 3].map(|register| {
+                    let register = self.constant(Type::I32, register);
+                    let half = self.emit(Op::Xgetbv, Type::I32, &[index, register]);
+                    self.emit(Op::Zext, Type::I64, &[half])
+                });
+                let high = self.emit_with(Op::Shl, high, 32);
+                smallvec![self.emit(Op::Or, Type::I64, &[low, high])]
             }
             _ => return Ok(None),
         }))

@@ -112,11 +112,13 @@ struct Pair {
 };
 OPAQUE Pair pair(long kind) { return {fail(kind), kind * 0.5}; }
 
+OPAQUE long double precise(long kind) { return fail(kind) / 3.0L; }
+
 OPAQUE void retries() {
     for (long kind = 0; kind < 7; kind++) {
         try {
             Pair both = pair(kind);
-            printf("%ld %g\n", both.count, both.share);
+            printf("%ld %g %.19Lg\n", both.count, both.share, precise(6 - kind));
         } catch (...) {
             printf("round %ld failed\n", kind);
         }

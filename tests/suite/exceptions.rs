@@ -44,15 +44,27 @@ fn cpp_throws_through_destructors(target: Target) {
 
 #[test]
 fn rust_panics_through_drops() {
-    let (scratch, source) = (Scratch::new(), repository("tests/runtime/panics.rs"));
+    check_rust("panics", "0 1 2 3 caught: the bottom\n0 1 joined: true\n4 drops here, 6 in all\n");
+}
+
+#[test]
+fn rust_asks_the_processor() {
+    use std::arch::x86_64::{__cpuid, _xgetbv};
+    // SAFETY: the instruction exists if the feature does.
+    let state = is_x86_feature_detected!("xsave").then(|| unsafe { _xgetbv(0) });
+    check_rust("features", &format!("{:?} {state:?} 7\n", __cpuid(0)));
+}
+
+fn check_rust(name: &str, expected: &str) {
+    let (scratch, source) = (Scratch::new(), repository(&format!("tests/runtime/{name}.rs")));
     let libraries = output_of(Command::new("rustc").args(["--print", "target-libdir"]));
     let libraries = std::path::Path::new(libraries.trim());
     for level in ["-Copt-level=0", "-Copt-level=3"] {
         let options = [level, "-g", "--edition=2021", "-Ccodegen-units=1", "--emit=llvm-ir", "-o-"];
-        let input = Input::new("panics.ll", output_of(Command::new("rustc").args(options).arg(&source)));
-        let objects = [vec![scratch.write("panics.o", input.compile(""))], files_in(libraries, &["so"])].concat();
+        let input = Input::new("rust.ll", output_of(Command::new("rustc").args(options).arg(&source)));
+        let objects = [vec![scratch.write("rust.o", input.compile(""))], files_in(libraries, &["so"])].concat();
         let mut program = Target::X8664.run(&Target::X8664.link(&scratch, &objects));
         let printed = output_of(program.env("LD_LIBRARY_PATH", libraries));
-        assert_eq!(printed, "0 1 2 3 caught: the bottom\n0 1 joined: true\n4 drops here, 6 in all\n", "{level}");
+        assert_eq!(printed, expected, "{level}");
     }
 }

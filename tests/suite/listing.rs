@@ -15,7 +15,7 @@ struct Line {
 
 /// Both listings have a line that ends in a colon for each function, and then lines of `offset: bytes text`.
 fn functions(listing: &str) -> Vec<(&str, Vec<Line>)> {
-    let mut functions: Vec<(_, Vec<_>)> = Vec::new();
+    let mut functions: Vec<(_, Vec<Line>)> = Vec::new();
     for line in listing.lines().filter(|line| !line.contains("bytes of padding")) {
         if let Some(header) = line.strip_suffix(':') {
             functions.push((header.rsplit('<').next().unwrap().trim_matches(['>', '@']), Vec::new()));
@@ -25,7 +25,14 @@ fn functions(listing: &str) -> Vec<(&str, Vec<Line>)> {
             let byte = |word: &str| u8::from_str_radix(word, 16).ok().filter(|_| word.len() == 2);
             let bytes: Vec<_> = rest.split_whitespace().map_while(byte).collect();
             let words = rest.split_whitespace().skip(bytes.len()).take_while(|word| !word.starts_with(['#', '<']));
-            functions.last_mut().unwrap().1.push(Line { offset, text: words.collect::<Vec<_>>().join(" "), bytes });
+            let (lines, text) = (&mut functions.last_mut().unwrap().1, words.collect::<Vec<_>>().join(" "));
+            // llvm-objdump gives the prefix a line of its own.
+            match lines.last_mut().filter(|last| last.text == "lock") {
+                Some(prefix) => {
+                    (prefix.text, prefix.bytes) = (format!("lock {text}"), [&prefix.bytes, &bytes[..]].concat())
+                }
+                None => lines.push(Line { offset, text, bytes }),
+            }
         }
     }
     functions
@@ -34,9 +41,13 @@ fn functions(listing: &str) -> Vec<(&str, Vec<Line>)> {
 /// Drops the names that relocations stand for, which only the listing knows. An immediate is cut to the width of its
 /// instruction, since llvm-objdump shows the same number with or without a sign, depending on its encoding.
 fn canonical(text: &str) -> String {
+    if let Some(locked) = text.strip_prefix("lock ") {
+        return format!("lock {}", canonical(locked));
+    }
     let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
     let bits = mnemonic.chars().last().and_then(|suffix| "bwl".find(suffix)).map_or(64, |size| 8 << size);
     let operand = |operand: &str| match operand.strip_prefix('$') {
+        Some(name) if name.ends_with("@TPOFF") => "$0".to_owned(),
         Some(number) => {
             format!("${}", i128::from_str_radix(&number.replace("0x", ""), 16).unwrap().rem_euclid(1 << bits))
         }
