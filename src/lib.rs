@@ -14,6 +14,8 @@
 
 pub mod dsl;
 
+pub mod prove;
+
 pub mod ir;
 
 pub mod analysis;
@@ -41,7 +43,9 @@ mod x86_64;
 
 mod driver;
 
+pub mod workbench;
+
 pub use driver::{
     Emit, Error, Level, Observer, Options, Output, Snapshot, Source, Stage, Statistics, compile, compile_with, host,
-    load, target_for,
+    load, observe, target_for,
 };

@@ -5,18 +5,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 use super::{Error, Options};
 use crate::dsl::{Program, SourceFile};
+use crate::dsl::rule::Origin;
 use crate::ir::Arch;
-use crate::rewrite::{RuleLog, RuleSet, built_in};
+use crate::prove::{Prover, Settings};
+use crate::rewrite::{RuleId, RuleLog, RuleSet, built_in};
 
 /// The rules that the options ask for, with any notes on them for the user.
 pub fn rules(options: &Options) -> Result<(RuleLog, String), Error> {
     let (mut log, mut notes) = (RuleLog::default(), String::new());
     if !options.rules.is_empty() {
         let program;
-        (program, notes) = admit(&options.rules)?;
+        (program, notes) = admit(&options.rules, &options.proving)?;
         log = RuleLog::of(RuleSet::new(Arc::new(program), None));
     }
     disable(&mut log, &options.disable_rule)?;
@@ -24,19 +27,47 @@ pub fn rules(options: &Options) -> Result<(RuleLog, String), Error> {
 }
 
 pub fn disable(log: &mut RuleLog, patterns: &[String]) -> Result<(), Error> {
-    for pattern in patterns {
-        let rules = log.matching(pattern);
-        if rules.is_empty() {
-            return Err(Error::Usage(format!("--disable-rule {pattern}: no rule has such a name")));
-        }
-        rules.into_iter().for_each(|rule| log.enabled[rule.0] = false);
-    }
+    named(log, patterns)?.into_iter().for_each(|rule| log.enabled[rule.0] = false);
     Ok(())
 }
 
-/// The built-in rules with those of the files, which must be right.
-pub fn admit(paths: &[PathBuf]) -> Result<(Program, String), Error> {
-    Ok((program(paths)?, String::new()))
+/// The rules that match any of the patterns. Each pattern must match some.
+pub fn named(log: &RuleLog, patterns: &[String]) -> Result<Vec<RuleId>, Error> {
+    let mut all = Vec::new();
+    for pattern in patterns {
+        let rules = log.matching(pattern);
+        if rules.is_empty() {
+            let help = log.matching(&format!("*.{pattern}")).first().map_or_else(
+                || "`ocellus rules list` shows the names, and --rules loads more".into(),
+                |&rule| format!("did you mean `{}`?", log.name(rule)),
+            );
+            return Err(Error::Usage(format!("`{pattern}`: no rule has such a name; {help}")));
+        }
+        all.extend(rules);
+    }
+    Ok(all)
+}
+
+/// The built-in rules with those of the files, which must be proved, or tested where there is no solver. The text has a
+/// note on each that is not wholly proved.
+pub fn admit(paths: &[PathBuf], settings: &Settings) -> Result<(Program, String), Error> {
+    let (program, prover) = (program(paths)?, prover(settings)?);
+    let rules: Vec<_> = program.rules.iter().filter(|rule| rule.origin == Origin::Loaded).collect();
+    let verdicts: Vec<_> = rules.into_par_iter().map(|rule| (rule, prover.rule(&program, rule))).collect();
+    let faults: Vec<_> = verdicts.iter().filter_map(|(rule, verdict)| verdict.fault(rule)).collect();
+    if !faults.is_empty() {
+        return Err(Error::Fault(program.render(&faults)));
+    }
+    let caveats = verdicts.iter().filter_map(|(rule, verdict)| verdict.caveat(rule));
+    let mut notes: String = caveats.map(|caveat| format!("note: {caveat}\n")).collect();
+    if !notes.is_empty() && !prover.has_solver() {
+        notes += "note: no solver is installed; install the package z3 to have rules proved\n";
+    }
+    Ok((program, notes))
+}
+
+pub fn prover(settings: &Settings) -> Result<Prover, Error> {
+    Prover::new(settings).map_err(|fault| Error::Fault(format!("error: {fault}")))
 }
 
 /// The built-in rules with those of the files, which must be well formed.
@@ -50,21 +81,26 @@ pub fn program(paths: &[PathBuf]) -> Result<Program, Error> {
 pub fn files(paths: &[PathBuf]) -> Result<Vec<SourceFile>, Error> {
     let mut files = IndexMap::new();
     for path in paths {
-        let mut found = Vec::new();
-        for entry in walkdir::WalkDir::new(path).follow_links(true) {
-            let entry = entry.map_err(|fault| Error::about(path, std::io::Error::from(fault)))?;
-            let is_wanted = entry.depth() == 0 || entry.path().extension().is_some_and(|it| it == "rules");
-            if is_wanted && !entry.file_type().is_dir() {
-                found.push(read(entry.path()).map_err(|fault| Error::about(entry.path(), fault))?);
-            }
-        }
-        if found.is_empty() {
-            return Err(Error::about(path, "this folder has no .rules files"));
-        }
+        let found = walk(path, &["rules"])?.into_iter().map(|path| read(&path).map_err(|fault| Error::about(&path, fault)));
+        let mut found = found.collect::<Result<Vec<_>, _>>()?;
         found.sort_by(|(_, left), (_, right)| (&left.target, &left.path).cmp(&(&right.target, &right.path)));
         files.extend(found);
     }
     Ok(files.into_values().collect())
+}
+
+/// The file at the path, or those with these extensions anywhere in the folder at the path.
+pub fn walk(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error> {
+    let mut found = Vec::new();
+    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(|fault| Error::about(path, fault.io_error().map_or(fault.to_string(), |it| it.to_string())))?;
+        let is_wanted = entry.depth() == 0 || extensions.iter().any(|it| entry.path().extension() == Some(it.as_ref()));
+        found.extend((is_wanted && !entry.file_type().is_dir()).then(|| entry.into_path()));
+    }
+    if found.is_empty() {
+        return Err(Error::about(path, format!("this folder has no .{} files", extensions.join(" or ."))));
+    }
+    Ok(found)
 }
 
 /// A file in a folder with a target's name belongs to that target. One in a copy of the built-in folder, which is

@@ -1,5 +1,6 @@
 //! Runs the pipeline: text in, and an object, a listing or IR out.
 
+mod html;
 pub mod load;
 mod pipeline;
 mod statistics;
@@ -47,6 +48,8 @@ pub enum Emit {
     Assembler,
     /// The native IR
     Ir,
+    /// A page that shows a function stage by stage
+    Html,
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -66,6 +69,9 @@ pub struct Options {
     /// Write the IR as it is after this stage
     #[arg(long, value_name = "STAGE")]
     pub stop_after: Option<Stage>,
+    /// The function that --emit html shows
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
     /// Load more rules from a file, or from the .rules files in a folder
     #[arg(long, value_name = "FILE_OR_DIR")]
     pub rules: Vec<PathBuf>,
@@ -77,6 +83,15 @@ pub struct Options {
     pub verify: bool,
     #[command(flatten)]
     pub separation: elf::Separation,
+    #[command(flatten)]
+    pub proving: crate::prove::Settings,
+}
+
+impl Options {
+    /// A trace needs the functions in their order.
+    pub fn on_one_thread(&self) -> Options {
+        Options { threads: Some(std::num::NonZeroUsize::MIN), ..self.clone() }
+    }
 }
 
 fn parse_target(name: &str) -> Result<Arch, String> {
@@ -164,16 +179,15 @@ pub fn compile_with(
     rules: &RuleLog,
     observer: Option<&dyn Observer>,
 ) -> Result<Output, Error> {
+    if options.emit == Some(Emit::Html) {
+        return html::compile(source, options, rules);
+    }
     let start = Instant::now();
-    let input = Input::read(source, options.target.or_else(host).unwrap_or(Arch::X8664), options)
-        .map_err(|fault| source.error(&fault))?;
+    let input = read(source, options)?;
     let reading = start.elapsed();
     let (module, emit) =
         (input.module(), options.emit.unwrap_or(if options.stop_after.is_some() { Emit::Ir } else { Emit::Obj }));
-    let whole_module = |message: &dyn fmt::Display| Error::Fault(format!("error: {}: {message}", source.path));
-    if let Some(wanted) = options.target.filter(|&wanted| wanted != module.arch) {
-        return Err(whole_module(&format!("this IR was made for {}, not for {}", module.arch.name(), wanted.name())));
-    }
+    let whole_module = |message: &dyn fmt::Display| Error::about(source.path.as_ref(), message);
     let last = match (emit, options.stop_after) {
         (Emit::Ir, last) => last.unwrap_or(Stage::Peephole).max(input.after()),
         (_, None) => Stage::Emit,
@@ -204,6 +218,21 @@ pub fn compile_with(
     statistics.times[Stage::Import as usize] += reading;
     statistics.times[Stage::Emit as usize] += start.elapsed();
     Ok(Output { bytes, arch: module.arch, statistics })
+}
+
+/// Takes the functions that the observer wants up to the stage `last`, and writes nothing.
+pub fn observe(source: Source, options: &Options, rules: &RuleLog, last: Stage, observer: &dyn Observer) -> Result<(), Error> {
+    let compiled = compile_functions(&read(source, options)?, options, last, false, rules, Some(observer));
+    let (results, _) = compiled.map_err(|fault| Error::about(source.path.as_ref(), fault))?;
+    results.into_iter().try_for_each(|result| result.map(drop).map_err(|fault| source.error(&fault)))
+}
+
+fn read<'text>(source: Source<'text>, options: &Options) -> Result<Input<'text>, Error> {
+    let arch = options.target.or_else(host).unwrap_or(Arch::X8664);
+    let input = Input::read(source, arch, options).map_err(|fault| source.error(&fault))?;
+    let Some(wanted) = options.target.filter(|&wanted| wanted != input.module().arch) else { return Ok(input) };
+    let message = format!("this IR was made for {}, not for {}", input.module().arch.name(), wanted.name());
+    Err(Error::about(source.path.as_ref(), message))
 }
 
 type Results = Vec<Result<Compiled, Diagnostic>>;

@@ -9,6 +9,7 @@ use crate::analysis::verify::verify;
 use crate::analysis::{Cfg, Flow};
 use crate::dsl::diagnostic::Diagnostic;
 use crate::emit::{self, Assembled, Settings};
+use crate::ir::text::SymbolName;
 use crate::ir::{Function, Kind, Module, Op, Properties, Role, Traits};
 use crate::machine::{Code, Target};
 use crate::place::{self, Anchors, Cells};
@@ -105,6 +106,13 @@ pub struct Snapshot<'a> {
     pub cells: &'a Cells,
     /// The firings in all that this thread has compiled so far.
     pub rules: &'a RuleLog,
+}
+
+impl Snapshot<'_> {
+    /// The function's name, as listings spell it.
+    pub fn name(&self) -> String {
+        SymbolName(self.module, self.function.symbol).to_string()
+    }
 }
 
 pub(super) enum Compiled {

@@ -65,6 +65,16 @@ impl Draft {
 }
 
 impl<T> Expression<T> {
+    /// The number, if that is all there is to it.
+    pub fn number(&self) -> Option<i128> {
+        if let Operation::Number(number) = self.operation { Some(number) } else { None }
+    }
+
+    /// Whether it asks for such a fact.
+    pub fn asks(&self, wanted: impl Fn(Fact) -> bool) -> bool {
+        self.contains(&|operation| matches!(operation, Operation::Fact(fact, _) if wanted(*fact)))
+    }
+
     fn size(&self) -> usize {
         1 + self.operands.iter().map(Self::size).sum::<usize>()
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::Stage;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fact {
     /// Bits of the value that are zero on every execution.
     KnownZero,

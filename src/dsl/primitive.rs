@@ -21,7 +21,7 @@ pub enum Shape {
 
 macro_rules! primitives {
     ($($shape:ident: $($variant:ident $name:literal),*;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         pub enum Primitive { $($($variant,)*)* }
 
         impl Primitive {

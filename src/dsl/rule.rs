@@ -24,6 +24,11 @@ impl Stage {
     pub const ALL: [Stage; 7] =
         [Stage::Expand, Stage::Prepare, Stage::Saturate, Stage::Select, Stage::Hoist, Stage::Peephole, Stage::Finish];
 
+    /// Whether code can be made without the stage's rules, as at `-O0`.
+    pub fn is_optional(self) -> bool {
+        !matches!(self, Stage::Expand | Stage::Select)
+    }
+
     /// The word that starts a rule of this stage.
     pub fn keyword(self) -> &'static str {
         if self == Stage::Saturate { "rule" } else { self.name() }
@@ -120,6 +125,14 @@ impl Rule {
             Condition::Equals(literal, number) if literal == value => Some(number),
             _ => None,
         })
+    }
+
+    /// Whether a step's type may be that of a matched value.
+    pub fn has_type(&self, value: usize, ty: TypeOf) -> bool {
+        match ty {
+            TypeOf::Fixed(ty) => self.types[value].single() == Some(ty),
+            TypeOf::Value(other) => self.types[value] == self.types[other],
+        }
     }
 
     /// The tests of the guard in their order, each with its text.

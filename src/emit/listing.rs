@@ -52,6 +52,13 @@ pub(super) fn lines(
     })
 }
 
+/// The lines of one function in a listing, each as its offset and its text.
+pub fn lines_of<'a>(listing: &'a str, function: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let lines = listing.lines().skip_while(move |line| line.strip_suffix(':') != Some(function)).skip(1);
+    let lines = lines.take_while(|line| !line.is_empty()).filter_map(|line| line.split_once(":  "));
+    lines.map(|(offset, rest)| (offset.trim(), rest.split_once("  ").map_or(rest, |(_, text)| text.trim())))
+}
+
 /// Fills in the instruction's `asm` template. Semicolons part the machine instructions, if there are several.
 pub fn text(instruction: &Instruction, offset: u64, target: &dyn Target, name: &dyn Fn(Base) -> String) -> String {
     let Operand::Jump { distance, reach } = instruction.operands[0] else {

@@ -22,6 +22,7 @@ pub use anchors::{Anchors, lay_out};
 pub use constants::constants;
 pub use contents::{CellGroup, Reason, contents};
 pub use sink::sink;
+pub use terms::Terms;
 
 /// What placement has done with a function's cells.
 #[derive(Default)]

@@ -15,7 +15,9 @@ use std::sync::Arc;
 
 pub use generated::*;
 pub use loaded::{RuleSet, built_in};
+use trace::{Event, Trace};
 
+use crate::dsl::Program;
 use crate::dsl::fact::Fact;
 use crate::dsl::rule::{Origin, Stage};
 use crate::ir::{Arch, Op, Type};
@@ -127,18 +129,40 @@ pub struct RuleLog {
     pub loaded: Option<Arc<RuleSet>>,
     pub enabled: Vec<bool>,
     pub firings: Vec<u64>,
+    /// How often rules may fire in the e-graph on account of one instruction.
+    pub fuel: u32,
 }
 
 impl Default for RuleLog {
     fn default() -> Self {
-        RuleLog { loaded: None, enabled: vec![true; RULE_NAMES.len()], firings: vec![0; RULE_NAMES.len()] }
+        RuleLog { loaded: None, enabled: vec![true; RULE_NAMES.len()], firings: vec![0; RULE_NAMES.len()], fuel: 24 }
     }
 }
 
 impl RuleLog {
     pub fn of(set: RuleSet) -> RuleLog {
         let enabled: Vec<_> = set.program.rules.iter().map(|rule| rule.origin != Origin::Replaced).collect();
-        RuleLog { firings: vec![0; enabled.len()], enabled, loaded: Some(Arc::new(set)) }
+        RuleLog { firings: vec![0; enabled.len()], enabled, loaded: Some(Arc::new(set)), ..RuleLog::default() }
+    }
+
+    /// The program behind the rules.
+    pub fn program(&self) -> Arc<Program> {
+        self.loaded.as_ref().map_or_else(|| Arc::new(built_in()), |set| set.program.clone())
+    }
+
+    /// The same rules under a trace. `program` is theirs.
+    pub fn traced(&self, program: &Arc<Program>, trace: Trace) -> RuleLog {
+        RuleLog { loaded: Some(Arc::new(RuleSet::new(program.clone(), Some(trace)))), ..self.clone() }
+    }
+
+    #[inline]
+    pub fn trace(&self) -> Option<&Trace> {
+        self.loaded.as_ref()?.trace.as_ref()
+    }
+
+    /// What the trace has recorded since the last call.
+    pub fn take_events(&self) -> Vec<Event> {
+        self.trace().map_or(Vec::new(), |trace| std::mem::take(&mut trace.record().events))
     }
 
     pub fn name(&self, rule: RuleId) -> &str {

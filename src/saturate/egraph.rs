@@ -4,15 +4,16 @@ use std::cell::Cell;
 
 use cranelift_entity::EntityRef;
 use egg::{EGraph, Id, Language};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::Cfg;
 use crate::analysis::memory::Versions;
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Constants, Function, Op, Properties, Traits, Type, Value, evaluate};
+use crate::rewrite::trace::Trace;
 use crate::rewrite::{self, Graph, KNOWN_BITS_DEPTH, Matchers, RuleId, RuleLog};
 
-/// How often rules may fire on account of one instruction, and how many rounds may follow the first.
-const FIRINGS_PER_INSTRUCTION: u32 = 24;
+/// How many rounds may follow the first.
 const LATER_ROUNDS: usize = 2;
 /// How many of a class's nodes a pattern tries.
 const NODES_PER_CLASS: usize = 8;
@@ -74,6 +75,8 @@ pub struct Saturation<'a> {
     log: &'a mut RuleLog,
     unmatched: Vec<Id>,
     equals: Vec<(RuleId, Id)>,
+    /// Under a trace: the nodes that rules have found equal to each node.
+    derivations: FxHashMap<Id, Vec<(RuleId, Id)>>,
     fuel: u32,
     /// The payload of a content that a rule builds for the node at hand.
     epoch: u64,
@@ -102,6 +105,7 @@ impl<'a> Saturation<'a> {
             log,
             unmatched,
             equals,
+            derivations: FxHashMap::default(),
             fuel,
             epoch: 0,
             needs_rebuild,
@@ -139,6 +143,26 @@ impl<'a> Saturation<'a> {
 
     pub fn class_of(&self, value: Value) -> Option<Id> {
         self.classes.get(value.index()).copied().flatten().map(|class| self.egraph.find(class))
+    }
+
+    #[inline]
+    pub fn trace(&self) -> Option<&Trace> {
+        self.log.trace()
+    }
+
+    /// Under a trace: the instruction's own node, then each that rules have made of it, with the rule.
+    pub fn forms_of(&self, instruction: Value) -> Vec<(Option<RuleId>, Id)> {
+        let mut forms = Vec::from_iter(self.classes.get(instruction.index()).copied().flatten().map(|id| (None, id)));
+        for index in 0.. {
+            let Some(&(_, id)) = forms.get(index) else { break };
+            forms.extend(self.derivations.get(&id).into_iter().flatten().map(|&(rule, equal)| (Some(rule), equal)));
+        }
+        forms
+    }
+
+    /// The node that was added under this id.
+    pub fn node_of(&self, id: Id) -> ENode {
+        *self.egraph.id_to_node(id)
     }
 
     pub fn find(&self, class: Id) -> Id {
@@ -198,14 +222,18 @@ impl<'a> Saturation<'a> {
     }
 
     fn match_new_nodes(&mut self, rules: &Matchers<rewrite::Saturate>) {
-        self.fuel = FIRINGS_PER_INSTRUCTION;
+        self.fuel = self.log.fuel;
         let mut next = 0;
         while let Some(&id) = self.unmatched.get(next) {
             next += 1;
             let node = *self.egraph.id_to_node(id);
             rules.apply(self, node.op, id, node);
             while let Some((rule, equal)) = self.equals.pop() {
-                self.log.firings[rule.0] += u64::from(self.union(id, equal));
+                let is_new = self.union(id, equal);
+                self.log.firings[rule.0] += u64::from(is_new);
+                if is_new && self.log.trace().is_some() {
+                    self.derivations.entry(id).or_default().push((rule, equal));
+                }
             }
         }
         self.unmatched.clear();

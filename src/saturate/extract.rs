@@ -4,6 +4,8 @@
 //! dominator tree and remembers which value of each class is in scope. Such a value is free, unless only the
 //! instruction at hand keeps it alive. The instruction itself is the fallback, and wins a tie.
 
+mod choices;
+
 use egg::{Id, Language};
 use smallvec::SmallVec;
 
@@ -79,7 +81,7 @@ impl Extractor<'_> {
         let class = self.graph.class_of(instruction).filter(|_| is_node(self.function[instruction].op));
         if let Some(class) = class.filter(|_| self.function[instruction].op.has(Traits::CELL)) {
             self.note_cell_load(instruction, class);
-        } else if let Some(better) = class.and_then(|class| self.better(instruction, class)) {
+        } else if let Some(better) = class.and_then(|class| self.choose(instruction, class)) {
             self.function[better].uses += self.function[instruction].uses;
             self.function.alias(instruction, better);
             return;

@@ -20,4 +20,5 @@ mod protections;
 mod refusals;
 mod robustness;
 mod rule_language;
+mod rule_tools;
 mod signatures;

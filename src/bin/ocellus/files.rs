@@ -54,3 +54,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes)?;
     file.persist(&path).map(drop).map_err(|fault| fault.error)
 }
+
+pub fn print(text: &str) -> Outcome<()> {
+    write(Path::new("-"), text.as_bytes()).map_err(fault_in("standard output"))
+}

@@ -3,7 +3,9 @@
 mod cc;
 mod compile;
 mod files;
+mod rules;
 mod run;
+mod test;
 
 use std::process::ExitCode;
 
@@ -26,6 +28,11 @@ enum Cli {
     /// The same for C++
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// Check, prove, list, format, explain and measure rules
+    #[command(subcommand)]
+    Rules(rules::Command),
+    /// Compare what golden files give with what is saved beside them
+    Test(test::Arguments),
 }
 
 /// The error is the whole message.
@@ -37,6 +44,8 @@ fn main() -> ExitCode {
         Cli::Run(arguments) => arguments.run(),
         Cli::Cc(arguments) => arguments.run("gcc"),
         Cli::Cxx(arguments) => arguments.run("g++"),
+        Cli::Rules(command) => command.run(),
+        Cli::Test(arguments) => arguments.run(),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("{message}");

@@ -62,6 +62,11 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
             }
             continue;
         }
+        // A brace after a continued line stands alone, so that the body does not look like more of that line.
+        if pieces[end - 1].text == "{" && pieces[start].indent > pieces[end - 1].indent {
+            pieces[end - 1].breaks = 1;
+            continue;
+        }
         let blank = if start > 0 && pieces[start].breaks > 1 { "\n" } else { "" };
         out.extend([blank, &line(&pieces[start..end]), "\n"]);
         start = end;
@@ -127,8 +132,8 @@ fn joint(pieces: &[Piece]) -> Option<usize> {
         let looseness = match (pair[0].text, pair[1].text) {
             ("{", _) => 7,
             (_, "if" | "unproved") => 6,
-            (";", next) if next != "}" => 5,
-            ("=>" | "=" | "in", _) => 4,
+            ("=>", _) => 5,
+            (";" | "=" | "in", next) if next != "}" => 4,
             (_, "||") => 3,
             (_, "&&") => 2,
             (",", _) | (_, "|" | "^" | "+") => 1,

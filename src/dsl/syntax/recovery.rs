@@ -32,7 +32,7 @@ pub fn parse(text: &str) -> (Vec<Item>, Vec<Diagnostic>) {
         let item = item_around(&text, position);
         let last = tokens(&text[item.clone()]).filter(|token| !token.1.starts_with("//")).last();
         let last = last.map_or(item.start, |token| item.start + token.0);
-        faults.push(syntax_error(&error, &text, position.min(last), position > last));
+        faults.push(syntax_error(&error, &text, &item, position.min(last), position > last));
         if text[item.clone()].trim().is_empty() {
             break;
         }
@@ -53,7 +53,7 @@ fn check_nesting(text: &str) -> Result<()> {
     Ok(())
 }
 
-fn syntax_error(error: &Error<Rule>, text: &str, position: usize, is_cut_short: bool) -> Diagnostic {
+fn syntax_error(error: &Error<Rule>, text: &str, item: &Span, position: usize, is_cut_short: bool) -> Diagnostic {
     let mut expected = Vec::new();
     if let ErrorVariant::ParsingError { positives, .. } = &error.variant {
         expected.extend(positives.iter().map(|&rule| describe(rule)));
@@ -62,11 +62,12 @@ fn syntax_error(error: &Error<Rule>, text: &str, position: usize, is_cut_short: 
     expected.dedup();
     let (before, rest) = text.split_at(position);
     let word = tokens(rest).next().map_or("", |token| token.1);
-    let place = if is_cut_short { " after this" } else { "" };
-    let fault = Diagnostic::new(
-        position..position + word.len(),
-        format!("syntax error: expected {}{place}", expected.join(", or ")),
-    );
+    let cause = if is_cut_short { "the item is cut short after this".into() } else { format!("expected {}", expected.join(", or ")) };
+    let fault = Diagnostic::new(position..position + word.len(), format!("syntax error: {cause}"));
+    let count = |wanted| tokens(&text[item.clone()]).filter(|token| token.1 == wanted).count();
+    if let Some((open, close)) = [("(", ")"), ("{", "}")].into_iter().find(|pair| count(pair.0) != count(pair.1)) {
+        return fault.with_help(format!("a `{}` is missing", if count(open) > count(close) { close } else { open }));
+    }
     if word == ">" && before.ends_with('-') || word == "=" {
         return fault.with_help("a rule's arrow is `=>`, and equality is `==`");
     }

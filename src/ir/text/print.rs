@@ -21,6 +21,10 @@ pub fn print(module: &Module, functions: &[Function], after: &str) -> String {
     .to_string()
 }
 
+pub fn print_function(module: &Module, function: &Function) -> String {
+    fmt::from_fn(|out| Printer::new(module, function).function(out)).to_string()
+}
+
 /// Bytes in quotes, escaped so that they are one line of ASCII.
 pub struct Quoted<'bytes>(pub &'bytes [u8]);
 

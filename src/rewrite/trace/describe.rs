@@ -3,6 +3,7 @@
 use crate::dsl::rule::{Head, Pattern, Rule, Step};
 use crate::ir::{Op, Traits, Type};
 use crate::rewrite::Graph;
+use crate::rewrite::interpret::Match;
 use crate::rewrite::loaded::op_of;
 
 pub(super) struct Describer<'a, G: Graph> {
@@ -32,17 +33,17 @@ impl<'a, G: Graph> Describer<'a, G> {
         }
     }
 
-    /// `all` has the matched values and then that of each step.
-    pub fn built(&mut self, values: &[G::Id], all: &[G::Id]) -> String {
+    pub fn built(&mut self, found: &Match<G>) -> String {
+        let values = found.values;
         let mut texts: Vec<_> = self.rule.nodes().into_iter().map(|node| self.pattern(node, values)).collect();
         let mut effects = Vec::new();
         for (number, step) in (values.len()..).zip(&self.rule.steps) {
             let text = match step {
-                Step::Constant(_) => self.leaf(all[number]),
+                Step::Constant(bits) => found.ty(self.graph, bits.ty).show(found.compute(self.graph, bits, 0)),
                 Step::Result { of, index, .. } => format!("{}[{index}]", texts[*of]),
                 Step::Build { op, operands, .. } => {
                     let text = call(Op::numbered(*op), operands.iter().map(|&it| texts[it].clone()));
-                    if Op::numbered(*op).has_effect() && number != self.rule.replacement {
+                    if Op::numbered(*op).info().results().is_empty() && number != self.rule.replacement {
                         effects.push(format!("{text}; "));
                     }
                     // A step that is used twice at each level would double the text each time.
@@ -81,8 +82,8 @@ impl<'a, G: Graph> Describer<'a, G> {
             return self.graph.ty(id).show(self.graph.bits(id));
         }
         if !self.names.iter().any(|entry| self.graph.same(entry.0, id)) {
-            let number = self.names.iter().filter(|entry| entry.1.starts_with('%')).count();
-            self.names.push((id, format!("%{number}")));
+            let number = self.names.iter().filter(|entry| entry.1.starts_with('_')).count();
+            self.names.push((id, format!("_{}", number + 1)));
         }
         self.names.iter().find(|entry| self.graph.same(entry.0, id)).expect("named above").1.clone()
     }

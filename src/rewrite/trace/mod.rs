@@ -15,8 +15,8 @@ use crate::dsl::rule::{Stage, Step};
 
 #[derive(Default)]
 pub struct Trace {
-    /// The rules whose firings are counted, in any order.
-    pub followed: Vec<RuleId>,
+    /// For each rule, whether its firings are counted and recorded.
+    pub followed: Vec<bool>,
     /// The followed rule whose misses are recorded too.
     pub explained: Option<RuleId>,
     /// How many firings are allowed. With a limit only the last of them is recorded.
@@ -40,9 +40,8 @@ pub struct Firing {
     pub rule: RuleId,
     pub before: String,
     pub after: String,
-    /// The numbers of the matched root and of its replacement, and those of the new instructions.
+    /// The numbers of the matched root, and those of the new instructions.
     pub root: Option<usize>,
-    pub replacement: Option<usize>,
     pub built: Vec<usize>,
 }
 
@@ -57,21 +56,23 @@ pub struct Form {
     pub text: String,
     /// Nothing if it cannot be computed at this place.
     pub cost: Option<i32>,
-    /// The rules that gave the class this form.
-    pub rules: Vec<RuleId>,
+    /// The rule that gave the class this form.
+    pub rule: Option<RuleId>,
 }
 
 /// The rules' try at one node.
-pub(super) struct Attempt<'a> {
+pub(super) struct Attempt<'a, G: Graph> {
     trace: &'a Trace,
     program: &'a Program,
     /// What to record unless the explained rule fires.
     miss: Option<Miss>,
+    /// The e-graph finds a form once for each order of operands, and unites it with the root only later.
+    replacements: Vec<G::Id>,
 }
 
 impl Trace {
     pub fn follows(&self, rule: RuleId) -> bool {
-        self.followed.contains(&rule)
+        self.followed[rule.0]
     }
 
     pub fn record(&self) -> MutexGuard<'_, Record> {
@@ -85,26 +86,27 @@ impl Trace {
         graph: &G,
         id: G::Id,
         node: G::Node,
-    ) -> Attempt<'a> {
+    ) -> Attempt<'a, G> {
         let starts_here = |rule: &RuleId| {
             let rule = &program.rules[rule.0];
             rule.applies_to(target) && (rule.stage, rule.root()) == (stage, op)
         };
         let miss = self.explained.filter(starts_here).map(|rule| miss::nearest(program, rule, graph, id, node));
-        Attempt { trace: self, program, miss }
+        Attempt { trace: self, program, miss, replacements: vec![id] }
     }
 }
 
-impl Attempt<'_> {
+impl<G: Graph> Attempt<'_, G> {
     /// Fires a rule that holds, if it may, and says whether the search is over.
-    pub fn fire<G: Graph>(&mut self, found: &Match<G>, graph: &mut G) -> bool {
+    pub fn fire(&mut self, found: &Match<G>, graph: &mut G) -> bool {
         let (trace, rule) = (self.trace, found.rule);
         let is_followed = trace.follows(found.id);
         if is_followed && trace.limit == Some(trace.record().firings) || !graph.begin(found.id) {
             return false;
         }
         let all = found.build(graph);
-        let is_new = !graph.same(all[0], all[rule.replacement]);
+        let is_new = !self.replacements.iter().any(|&known| graph.same(known, all[rule.replacement]));
+        self.replacements.push(all[rule.replacement]);
         if is_followed && is_new {
             let mut record = trace.record();
             record.firings += 1;
@@ -115,9 +117,8 @@ impl Attempt<'_> {
                 record.events.push(Event::Fired(Firing {
                     rule: found.id,
                     before: describer.matched(found.values),
-                    after: describer.built(found.values, &all),
+                    after: describer.built(found),
                     root: graph.number(all[0]),
-                    replacement: graph.number(all[rule.replacement]),
                     built: built.filter_map(|(&id, _)| graph.number(id)).collect(),
                 }));
             }
