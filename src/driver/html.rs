@@ -45,7 +45,8 @@ impl Observer for Recorder {
     }
 
     fn after(&self, stage: Stage, snapshot: Snapshot) {
-        let text = if stage < Stage::Allocate { print_function(snapshot.module, snapshot.function) } else { String::new() };
+        let text =
+            if stage < Stage::Allocate { print_function(snapshot.module, snapshot.function) } else { String::new() };
         let column = Column { function: snapshot.number, stage, text, events: snapshot.rules.take_events() };
         self.columns.lock().expect("one thread records").push(column);
     }
@@ -65,7 +66,8 @@ pub(super) fn compile(source: Source, options: &Options, rules: &RuleLog) -> Res
     let traced = rules.traced(&program, Trace { followed: vec![true; program.rules.len()], ..Trace::default() });
     observe(source, &options.on_one_thread(), &traced, Stage::Allocate, &recorder)?;
 
-    let (columns, code) = (recorder.columns.into_inner().expect("one thread records"), String::from_utf8_lossy(&output.bytes));
+    let (columns, code) =
+        (recorder.columns.into_inner().expect("one thread records"), String::from_utf8_lossy(&output.bytes));
     let page = fmt::from_fn(|out| {
         let (path, arch) = (escape(source.path), output.arch.name());
         writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<title>{path}</title>")?;
@@ -82,7 +84,10 @@ pub(super) fn compile(source: Source, options: &Options, rules: &RuleLog) -> Res
             writeln!(out, "<article id=f{}><h1>{}</h1><div>", function[0].function, escape(plain))?;
             let code: String = listing::lines_of(&code, spelt).map(|(at, text)| format!("{at:>4}  {text}\n")).collect();
             let befores = [""].into_iter().chain(function.iter().map(|column| column.text.as_str()));
-            function.iter().zip(befores).try_for_each(|(column, before)| stage(out, &program, column, before, &code))?;
+            function
+                .iter()
+                .zip(befores)
+                .try_for_each(|(column, before)| stage(out, &program, column, before, &code))?;
             writeln!(out, "</div></article>")?;
         }
         writeln!(out, "<script>\n{}</script>", include_str!("page.js"))
@@ -99,9 +104,18 @@ fn stage(out: &mut fmt::Formatter, program: &Program, column: &Column, before: &
             Event::Missed(_) => {}
         }
     }
-    let (title, text) = if column.stage == Stage::Allocate { ("allocate and emit", code) } else { (column.stage.name(), &*column.text) };
+    let (title, text) = if column.stage == Stage::Allocate {
+        ("allocate and emit", code)
+    } else {
+        (column.stage.name(), &*column.text)
+    };
     let is_idle = text == before && column.events.is_empty();
-    writeln!(out, "<details class=stage{}><summary>{title}{}</summary>", if is_idle { "" } else { " open" }, if is_idle { ": no change" } else { "" })?;
+    writeln!(
+        out,
+        "<details class=stage{}><summary>{title}{}</summary>",
+        if is_idle { "" } else { " open" },
+        if is_idle { ": no change" } else { "" }
+    )?;
     writeln!(out, "<pre>{}</pre>", marked_up(text.trim_start_matches('\n')))?;
     if !firings.is_empty() {
         writeln!(out, "<h2>Rules that fired</h2>")?;
@@ -109,7 +123,13 @@ fn stage(out: &mut fmt::Formatter, program: &Program, column: &Column, before: &
     for (&rule, firings) in &firings {
         let rule = &program.rules[rule];
         writeln!(out, "<details class=rule><summary>{} <i>×{}</i></summary>", escape(&rule.name), firings.len())?;
-        writeln!(out, "<p>{} <i>{}</i><pre>{}</pre><ul>", escape(&rule.doc), escape(&program.place_of(rule)), escape(&rule.text))?;
+        writeln!(
+            out,
+            "<p>{} <i>{}</i><pre>{}</pre><ul>",
+            escape(&rule.doc),
+            escape(&program.place_of(rule)),
+            escape(&rule.text)
+        )?;
         firings.iter().try_for_each(|it| writeln!(out, "<li>{} <i>⇒</i> {}", escape(&it.before), escape(&it.after)))?;
         writeln!(out, "</ul></details>")?;
     }

@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Error, Options};
-use crate::dsl::{Program, SourceFile};
 use crate::dsl::rule::Origin;
+use crate::dsl::{Program, SourceFile};
 use crate::ir::Arch;
 use crate::prove::{Prover, Settings};
 use crate::rewrite::{RuleId, RuleLog, RuleSet, built_in};
@@ -81,7 +81,8 @@ pub fn program(paths: &[PathBuf]) -> Result<Program, Error> {
 pub fn files(paths: &[PathBuf]) -> Result<Vec<SourceFile>, Error> {
     let mut files = IndexMap::new();
     for path in paths {
-        let found = walk(path, &["rules"])?.into_iter().map(|path| read(&path).map_err(|fault| Error::about(&path, fault)));
+        let found =
+            walk(path, &["rules"])?.into_iter().map(|path| read(&path).map_err(|fault| Error::about(&path, fault)));
         let mut found = found.collect::<Result<Vec<_>, _>>()?;
         found.sort_by(|(_, left), (_, right)| (&left.target, &left.path).cmp(&(&right.target, &right.path)));
         files.extend(found);
@@ -93,7 +94,8 @@ pub fn files(paths: &[PathBuf]) -> Result<Vec<SourceFile>, Error> {
 pub fn walk(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
-        let entry = entry.map_err(|fault| Error::about(path, fault.io_error().map_or(fault.to_string(), |it| it.to_string())))?;
+        let entry = entry
+            .map_err(|fault| Error::about(path, fault.io_error().map_or(fault.to_string(), |it| it.to_string())))?;
         let is_wanted = entry.depth() == 0 || extensions.iter().any(|it| entry.path().extension() == Some(it.as_ref()));
         found.extend((is_wanted && !entry.file_type().is_dir()).then(|| entry.into_path()));
     }

@@ -221,7 +221,13 @@ pub fn compile_with(
 }
 
 /// Takes the functions that the observer wants up to the stage `last`, and writes nothing.
-pub fn observe(source: Source, options: &Options, rules: &RuleLog, last: Stage, observer: &dyn Observer) -> Result<(), Error> {
+pub fn observe(
+    source: Source,
+    options: &Options,
+    rules: &RuleLog,
+    last: Stage,
+    observer: &dyn Observer,
+) -> Result<(), Error> {
     let compiled = compile_functions(&read(source, options)?, options, last, false, rules, Some(observer));
     let (results, _) = compiled.map_err(|fault| Error::about(source.path.as_ref(), fault))?;
     results.into_iter().try_for_each(|result| result.map(drop).map_err(|fault| source.error(&fault)))

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::Stage;
 
+/// A `freeze` leaves no trace but that it takes the flags off its operand and off those this far below it. So a rule
+/// may rely on poison only if that arises near enough to its root.
+pub const FREEZE_DEPTH: usize = 3;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Fact {
     /// Bits of the value that are zero on every execution.

@@ -132,8 +132,8 @@ pub fn float_sides(primitive: Primitive) -> (bool, bool) {
         SignedToFloat | UnsignedToFloat => (false, true),
         Not | Negate | LeadingZeros | TrailingZeros | CountOnes | ReverseBytes | ReverseBits | Add | Subtract
         | Multiply | Divide | Remainder | And | Or | Xor | ShiftLeft | ShiftRight | SignedShift | SignedDivide
-        | SignedRemainder | Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | SignedLess | Unsigned
-        | Signed | Lane => (false, false),
+        | SignedRemainder | Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | SignedLess
+        | Unsigned | Signed | Lane => (false, false),
     }
 }
 

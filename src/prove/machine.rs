@@ -132,7 +132,8 @@ impl Machine {
                 if let Some(holds) = self.formula.bits(test) {
                     return self.lower(&operands[2 - holds as usize], context, world);
                 }
-                let [x, y] = [0, 1].map(|arm| self.lower(&operands[1 + arm], Context { when: whens[arm], ..context }, world));
+                let [x, y] =
+                    [0, 1].map(|arm| self.lower(&operands[1 + arm], Context { when: whens[arm], ..context }, world));
                 self.formula.choose(test, x, y)
             }
             Operation::Lanes => {
@@ -169,13 +170,21 @@ impl Machine {
     }
 
     /// Any type but `f32` is read and written as an `f64`, as [`Primitive::apply`] does.
-    fn float(&mut self, kind: Kind, sides: (bool, bool), types: (Type, Type), terms: [Term; 3], world: &mut World) -> Term {
-        let carrier = |is_float, ty: Type| if is_float && ty != Type::F32 { Type::I64 } else { Type::holding(ty.bits()) };
+    fn float(
+        &mut self,
+        kind: Kind,
+        sides: (bool, bool),
+        types: (Type, Type),
+        terms: [Term; 3],
+        world: &mut World,
+    ) -> Term {
+        let carrier =
+            |is_float, ty: Type| if is_float && ty != Type::F32 { Type::I64 } else { Type::holding(ty.bits()) };
         let (from, to) = (carrier(sides.0, types.0), carrier(sides.1, types.1));
         let terms = terms.map(|term| if term == FALSE { term } else { self.formula.resize(term, from) });
         let mut result = match kind {
             Kind::Primitive(primitive) => self.formula.apply(primitive, to, terms[0], terms[1]),
-            _ => self.formula.intern(kind, to, terms),
+            _ => self.formula.intern(kind, to, [terms[0].min(terms[1]), terms[0].max(terms[1]), terms[2]]),
         };
         if sides == (true, true) {
             let arguments = if self.formula[result].kind == kind { self.formula[result].operands } else { terms };
@@ -210,7 +219,14 @@ impl Machine {
         uses.iter().find(|earlier| earlier.0 == arguments).expect("added above").1
     }
 
-    fn effect(&mut self, effect: Effect, ty: Type, [at, second, length]: [Term; 3], context: Context, world: &mut World) -> Term {
+    fn effect(
+        &mut self,
+        effect: Effect,
+        ty: Type,
+        [at, second, length]: [Term; 3],
+        context: Context,
+        world: &mut World,
+    ) -> Term {
         let access = |at, length| Access { epoch: world.epoch, when: context.when, at, length };
         match effect {
             Effect::After => return second,
@@ -270,11 +286,14 @@ impl Machine {
                 let at = self.formula.binary(Add, source, offset);
                 self.byte(earlier, epoch, at)
             }
-            Bytes::Value(value) => (1..self.formula[value].ty.bytes()).fold(self.formula.resize(value, Type::I8), |byte, index| {
-                let shifted = self.formula.with(ShiftRight, value, (8 * index).into());
-                let (is_here, here) = (self.formula.with(Equal, offset, index.into()), self.formula.resize(shifted, Type::I8));
-                self.formula.choose(is_here, here, byte)
-            }),
+            Bytes::Value(value) => {
+                (1..self.formula[value].ty.bytes()).fold(self.formula.resize(value, Type::I8), |byte, index| {
+                    let shifted = self.formula.with(ShiftRight, value, (8 * index).into());
+                    let (is_here, here) =
+                        (self.formula.with(Equal, offset, index.into()), self.formula.resize(shifted, Type::I8));
+                    self.formula.choose(is_here, here, byte)
+                })
+            }
         };
         let old = if is_written == TRUE { new } else { self.byte(earlier, epoch, at) };
         self.formula.choose(is_written, new, old)
@@ -355,7 +374,11 @@ impl Machine {
 pub fn ports(op: &Declaration, operands: &[Operand], ty: Type) -> Vec<Operand> {
     let mut ports = operands.to_vec();
     for (index, port) in op.results().iter().enumerate() {
-        let ty = if index == 0 { ty } else { port.types.single().unwrap_or_else(|| ports.get(port.like).map_or(ty, |it| it.ty)) };
+        let ty = if index == 0 {
+            ty
+        } else {
+            port.types.single().unwrap_or_else(|| ports.get(port.like).map_or(ty, |it| it.ty))
+        };
         ports.push(Operand { ty, term: FALSE, number: usize::MAX, is_constant: false });
     }
     ports

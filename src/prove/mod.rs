@@ -120,11 +120,13 @@ impl Prover {
 
     fn judge(&self, mut claims: Vec<Claim>, subject: Option<(&Program, &Rule)>) -> Outcome<Verdict> {
         let exception = subject.and_then(|(_, rule)| rule.exception.as_ref());
-        let is_excepted = |claim: &Claim| exception.is_some_and(|it| claim.widest() > it.above.unwrap_or(0) || it.above.is_none());
+        let is_excepted =
+            |claim: &Claim| exception.is_some_and(|it| claim.widest() > it.above.unwrap_or(0) || it.above.is_none());
         let receipt = self.solver.as_ref().zip(self.cache.as_ref()).map(|(solver, folder)| {
-            let queries = claims.iter().filter(|claim| !is_excepted(claim)).flat_map(|claim| {
-                [claim.given, claim.fails].map(|test| smt::query(&claim.formula, test, &[]).text)
-            });
+            let queries = claims
+                .iter()
+                .filter(|claim| !is_excepted(claim))
+                .flat_map(|claim| [claim.given, claim.fails].map(|test| smt::query(&claim.formula, test, &[]).text));
             Receipt::of(folder, queries.chain([solver.path.display().to_string()]))
         });
         let is_cached = receipt.as_ref().is_some_and(Receipt::exists);
@@ -174,7 +176,8 @@ pub fn examples(program: &Program, rule: &Rule, count: usize) -> impl Iterator<I
 /// An op that the rule removes or builds, and of which nothing is known.
 fn without_meaning<'a>(program: &'a Program, rule: &Rule) -> Option<&'a Declaration> {
     let built = rule.steps.iter().filter_map(|step| if let Step::Build { op, .. } = step { Some(*op) } else { None });
-    let does_something = |op: &Declaration| !op.results().is_empty() || op.traits.intersects(Traits::WRITES | Traits::TERMINATOR);
+    let does_something =
+        |op: &Declaration| !op.results().is_empty() || op.traits.intersects(Traits::WRITES | Traits::TERMINATOR);
     let ops = [rule.root()].into_iter().chain(built).map(|op| &program.ops[op]);
     ops.into_iter().find(|op| op.meaning.is_empty() && does_something(op))
 }

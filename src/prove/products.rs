@@ -3,10 +3,17 @@
 
 use super::formula::{FALSE, Formula, Kind, TRUE, Term};
 use crate::dsl::primitive::Primitive::{self, *};
+use crate::dsl::types::Type;
 
-/// The products and quotients that a test depends on.
+/// The products and quotients that a test depends on, and its widest shifts by an unknown count.
 pub fn hard_terms(formula: &Formula, test: Term) -> Vec<Term> {
-    let is_hard = |&term: &Term| matches!(formula[term].kind, Kind::Primitive(Multiply | Divide | SignedDivide));
+    let is_hard = |&term: &Term| match formula[term].kind {
+        Kind::Primitive(Multiply | Divide | SignedDivide) => true,
+        Kind::Primitive(ShiftLeft | ShiftRight | SignedShift) => {
+            formula[term].ty == Type::I128 && formula.bits(formula[term].operands[1]).is_none()
+        }
+        _ => false,
+    };
     formula.reachable([test]).into_iter().filter(is_hard).collect()
 }
 
@@ -18,7 +25,11 @@ pub fn lemmas(formula: &mut Formula, terms: &[Term]) -> Term {
             && formula[wide].kind == formula[narrow].kind
             && (formula[narrow].ty, narrow) < (formula[wide].ty, wide)
         {
-            let lemma = if primitive == Multiply { products(formula, narrow, wide) } else { quotients(formula, primitive, narrow, wide) };
+            let lemma = if primitive == Multiply {
+                products(formula, narrow, wide)
+            } else {
+                quotients(formula, primitive, narrow, wide)
+            };
             all = formula.and(all, lemma);
         }
     }
@@ -34,7 +45,8 @@ fn products(formula: &mut Formula, narrow: Term, wide: Term) -> Term {
     formula.implies(is_alike, agrees)
 }
 
-/// Extending the operands extends the quotient, unless the narrow division is by zero or overflows.
+/// Equal operands give equal results. Extending them extends a quotient, unless the narrow division is by zero or
+/// overflows.
 fn quotients(formula: &mut Formula, primitive: Primitive, narrow: Term, wide: Term) -> Term {
     let ([x, y, _], [a, b, _], ty) = (formula[narrow].operands, formula[wide].operands, formula[narrow].ty);
     let mut is_odd = FALSE;

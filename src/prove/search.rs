@@ -11,6 +11,7 @@ use super::{Outcome, Verdict, products, smt};
 use crate::dsl::Program;
 use crate::dsl::primitive::Primitive::NotEqual;
 use crate::dsl::rule::{Head, Rule};
+use crate::dsl::types::Type;
 
 /// How long a claim that could be split is tried as a whole. That decides only how fast the verdict comes.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -19,14 +20,24 @@ const MOST_VALUES: usize = 70;
 const SAMPLES: usize = 1500;
 
 /// `fixed` has the constants that have been given a value already.
-pub fn prove(solver: &Solver, claim: &mut Claim, subject: Option<(&Program, &Rule)>, fixed: &[(usize, u128)]) -> Outcome<()> {
+pub fn prove(
+    solver: &Solver,
+    claim: &mut Claim,
+    subject: Option<(&Program, &Rule)>,
+    fixed: &[(usize, u128)],
+) -> Outcome<()> {
     if claim.fails == FALSE {
         return Ok(());
     }
     let hard = products::hard_terms(&claim.formula, claim.fails);
-    let constants = subject.iter().flat_map(|(_, rule)| rule.nodes().into_iter().filter(|node| node.head == Head::Constant));
-    let constants: Vec<_> = constants.map(|node| node.value).filter(|&it| claim.formula.bits(claim.values[it]).is_none()).collect();
+    let constants =
+        subject.iter().flat_map(|(_, rule)| rule.nodes().into_iter().filter(|node| node.head == Head::Constant));
+    let constants: Vec<_> =
+        constants.map(|node| node.value).filter(|&it| claim.formula.bits(claim.values[it]).is_none()).collect();
     let may_split = fixed.is_empty() && !constants.is_empty() && claim.widest() > 8;
+    // Vectors shift by the numbers of their lanes all the time, and what the shifts give matters there.
+    let is_vector = claim.types.contains(&Type::V128);
+    let hard: Vec<_> = hard.into_iter().filter(|&it| !is_vector || claim.formula[it].ty != Type::I128).collect();
     if may_split || !hard.is_empty() {
         let lemmas = products::lemmas(&mut claim.formula, &hard);
         let test = claim.formula.and(claim.fails, lemmas);

@@ -15,7 +15,8 @@ impl Formula {
     /// `to` is the type of the result. A unary primitive ignores `y`.
     pub fn apply(&mut self, primitive: Primitive, to: Type, mut x: Term, mut y: Term) -> Term {
         let (from, to) = (self[x].ty, Type::holding(to.bits()));
-        let commutes = matches!(primitive, Add | Multiply | And | Or | Xor | Equal | FloatAdd | FloatMultiply | FloatEqual);
+        let commutes =
+            matches!(primitive, Add | Multiply | And | Or | Xor | Equal | FloatAdd | FloatMultiply | FloatEqual);
         if commutes && (self.bits(x).is_some(), x) > (self.bits(y).is_some(), y) {
             (x, y) = (y, x);
         }
@@ -59,9 +60,14 @@ impl Formula {
             Equal if from == Type::I64 => {
                 // Addresses with a common base are compared by their offsets.
                 let (terms, number) = self.summands(from, &[(x, 1), (y, u128::MAX)]);
-                (terms.len() < self.summands(from, &[(x, 1)]).0.len() + self.summands(from, &[(y, 1)]).0.len()).then_some(())?;
+                (terms.len() < self.summands(from, &[(x, 1)]).0.len() + self.summands(from, &[(y, 1)]).0.len())
+                    .then_some(())?;
                 let (sum, number) = (self.sum(from, &terms, 0), self.number(from, number.wrapping_neg()));
-                if terms.is_empty() { self.binary(Equal, sum, number) } else { self.intern(Kind::Primitive(Equal), to, [sum, number, FALSE]) }
+                if terms.is_empty() {
+                    self.binary(Equal, sum, number)
+                } else {
+                    self.intern(Kind::Primitive(Equal), to, [sum, number, FALSE])
+                }
             }
             Unsigned | Signed if from == to => x,
             Signed if to < from => self.resize(x, to),
@@ -95,7 +101,9 @@ impl Formula {
             (And | Multiply | Less, _) if number == 0 => self.number(to, 0),
             (And, _) if ones => x,
             (Or, _) if ones => self.number(to, number),
-            (And | Or | Xor, Some((inner, first))) => self.with(primitive, inner, primitive.apply(ty, ty, first, number)),
+            (And | Or | Xor, Some((inner, first))) => {
+                self.with(primitive, inner, primitive.apply(ty, ty, first, number))
+            }
             (Equal, _) if ty == Type::I1 => self.with(Xor, x, number ^ 1),
             (Divide, _) if number.is_power_of_two() => self.with(ShiftRight, x, lowest),
             (SignedDivide, _) if number.is_power_of_two() && ty.signed(number) > 0 => {
@@ -106,7 +114,9 @@ impl Formula {
             }
             (Multiply, _) if number.is_power_of_two() => self.with(ShiftLeft, x, lowest),
             (Multiply, _) => self.linear(ty, &[(x, number)]),
-            (ShiftLeft, _) if number < 128 && self.scaled(x, Multiply).is_some() => self.linear(ty, &[(x, 1 << number)]),
+            (ShiftLeft, _) if number < 128 && self.scaled(x, Multiply).is_some() => {
+                self.linear(ty, &[(x, 1 << number)])
+            }
             _ => return None,
         })
     }
@@ -130,7 +140,9 @@ impl Formula {
             match (self[term].kind, self.bits(right)) {
                 (Kind::Number(bits), _) => number = number.wrapping_add(bits.wrapping_mul(factor)),
                 (Kind::Primitive(Add), _) if has_room => waiting.extend([(left, factor), (right, factor)]),
-                (Kind::Primitive(Subtract), _) if has_room => waiting.extend([(left, factor), (right, factor.wrapping_neg())]),
+                (Kind::Primitive(Subtract), _) if has_room => {
+                    waiting.extend([(left, factor), (right, factor.wrapping_neg())])
+                }
                 (Kind::Primitive(Multiply), Some(bits)) => waiting.push((left, factor.wrapping_mul(bits))),
                 (Kind::Primitive(ShiftLeft), Some(count @ ..128)) => waiting.push((left, factor << count)),
                 _ => {
@@ -148,7 +160,8 @@ impl Formula {
         terms.iter().chain([(&number, &1)]).filter(|entry| *entry.0 != zero).fold(zero, |sum, (&term, &factor)| {
             let negated = factor.wrapping_neg() & ty.mask();
             let (join, factor) = if negated < factor { (Subtract, negated) } else { (Add, factor) };
-            let (scale, amount) = if factor.is_power_of_two() { (ShiftLeft, factor.ilog2().into()) } else { (Multiply, factor) };
+            let (scale, amount) =
+                if factor.is_power_of_two() { (ShiftLeft, factor.ilog2().into()) } else { (Multiply, factor) };
             let amount = self.number(ty, amount);
             let term = if factor == 1 { term } else { self.intern(Kind::Primitive(scale), ty, [term, amount, FALSE]) };
             if sum == zero && join == Add { term } else { self.intern(Kind::Primitive(join), ty, [sum, term, FALSE]) }

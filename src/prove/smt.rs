@@ -29,7 +29,9 @@ pub fn query(formula: &Formula, test: Term, opaque: &[Term]) -> Query {
             _ if opaque.contains(&term) => None,
             Kind::Variable(_) => None,
             Kind::Choose => Some(format!("(ite (= {x} #b1) {y} {z})")),
-            Kind::FusedMultiplyAdd => Some(format!("(fp.fma RNE {} {} {})", float(ty, &x), float(ty, &y), float(ty, &z))),
+            Kind::FusedMultiplyAdd => {
+                Some(format!("(fp.fma RNE {} {} {})", float(ty, &x), float(ty, &y), float(ty, &z)))
+            }
             Kind::Primitive(primitive) if takes_floats => {
                 let y = if operands[1] == FALSE { String::new() } else { float(from, &y) };
                 expression(primitive, from, ty, &float(from, &x), &y)
@@ -80,7 +82,11 @@ fn float(ty: Type, bits: &str) -> String {
 }
 
 fn resize(x: &str, from: u32, to: u32, extension: &str) -> String {
-    if to < from { format!("((_ extract {} 0) {x})", to - 1) } else { format!("((_ {extension}_extend {}) {x})", to - from) }
+    if to < from {
+        format!("((_ extract {} 0) {x})", to - 1)
+    } else {
+        format!("((_ {extension}_extend {}) {x})", to - from)
+    }
 }
 
 /// Nothing if SMT-LIB cannot say it. The result may then be anything, so a proof still holds.
@@ -93,7 +99,8 @@ fn expression(primitive: Primitive, from: Type, to: Type, x: &str, y: &str) -> O
         pieces.reduce(|high, low| format!("(concat {high} {low})")).unwrap_or_default()
     };
     let zeros_before = |bit: &dyn Fn(u32) -> u32| {
-        let otherwise = |rest, count| format!("(ite (= {} #b1) {} {rest})", slice(bit(count), 1), number(to, count.into()));
+        let otherwise =
+            |rest, count| format!("(ite (= {} #b1) {} {rest})", slice(bit(count), 1), number(to, count.into()));
         (0..width).rev().fold(number(to, width.into()), otherwise)
     };
     let rounded = |mode: &str| format!("(fp.roundToIntegral {mode} {x})");
@@ -136,7 +143,9 @@ fn expression(primitive: Primitive, from: Type, to: Type, x: &str, y: &str) -> O
         FloatEqual => test("fp.eq"),
         FloatToFloat | SignedToFloat => format!("((_ to_fp {}) RNE {x})", to_float(to)),
         UnsignedToFloat => format!("((_ to_fp_unsigned {}) RNE {x})", to_float(to)),
-        FloatToSigned | FloatToUnsigned => resize(&saturated(x, from, primitive == FloatToSigned), 128, to.bits(), "zero"),
+        FloatToSigned | FloatToUnsigned => {
+            resize(&saturated(x, from, primitive == FloatToSigned), 128, to.bits(), "zero")
+        }
         Not | Negate | NotEqual | LessOrEqual | Greater | GreaterOrEqual | Remainder | SignedRemainder | Lane => {
             unreachable!("{primitive:?} is built from other primitives")
         }

@@ -37,7 +37,9 @@ impl Solver {
     /// The named one, or else the first that is installed.
     pub fn find(name: Option<&Path>, timeout: Duration) -> Result<Option<Solver>, String> {
         let path = match name {
-            Some(name) => Some(which::which(name).map_err(|_| format!("the solver `{}` is not found", name.display()))?),
+            Some(name) => {
+                Some(which::which(name).map_err(|_| format!("the solver `{}` is not found", name.display()))?)
+            }
             None => KNOWN.iter().find_map(|known| which::which(known.0).ok()),
         };
         Ok(path.map(|path| Solver { path, timeout, idle: Mutex::default() }))
@@ -45,7 +47,8 @@ impl Solver {
 
     /// `patience` may shorten the time-out.
     pub fn ask(&self, query: &Query, patience: Option<Duration>) -> Answer {
-        self.converse(query, patience.map_or(self.timeout, |patience| patience.min(self.timeout))).unwrap_or_else(Answer::Unknown)
+        self.converse(query, patience.map_or(self.timeout, |patience| patience.min(self.timeout)))
+            .unwrap_or_else(Answer::Unknown)
     }
 
     fn converse(&self, query: &Query, timeout: Duration) -> Result<Answer, String> {
@@ -72,8 +75,10 @@ impl Solver {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let arguments = KNOWN.iter().find(|known| name.starts_with(known.0)).map_or(&[][..], |known| known.1);
         let mut command = Command::new(&self.path);
-        let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (mut input, mut output) = (child.stdin.take().expect("piped"), BufReader::new(child.stdout.take().expect("piped")));
+        let mut child =
+            command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (mut input, mut output) =
+            (child.stdin.take().expect("piped"), BufReader::new(child.stdout.take().expect("piped")));
         let ((questions, asked), (answered, answers)) = (mpsc::channel::<String>(), mpsc::channel());
         let mut answer = move |question: String| {
             input.write_all(question.as_bytes())?;

@@ -42,7 +42,9 @@ fn simplified_terms_keep_their_values() {
         let (mut formula, mut terms, mut inputs) = (Formula::default(), Vec::new(), Vec::new());
         // Few types and primitives in each round, so that they meet each other often.
         let types = random.choose_multiple(TYPES, 2);
-        let fitting = signatures.iter().filter(|it| types.contains(&it.2) && (types.contains(&it.3) || it.1 == Shape::Comparison));
+        let fitting = signatures
+            .iter()
+            .filter(|it| types.contains(&it.2) && (types.contains(&it.3) || it.1 == Shape::Comparison));
         let chosen = random.choose_multiple(fitting, 12);
         for ty in TYPES.into_iter().flat_map(|ty| [ty; 2]) {
             let [bits, number] = [(); 2].map(|()| random.choice(edges(ty)).unwrap());
@@ -51,7 +53,9 @@ fn simplified_terms_keep_their_values() {
         }
         for _ in 0..60 {
             let &(primitive, shape, from, to) = *random.choice(&chosen).unwrap();
-            let mut pick = |ty| random.choice(terms.iter().copied().filter(|it| formula[it.0].ty == ty).collect::<Vec<_>>()).unwrap();
+            let mut pick = |ty| {
+                random.choice(terms.iter().copied().filter(|it| formula[it.0].ty == ty).collect::<Vec<_>>()).unwrap()
+            };
             let (test, x, y) = (pick(Type::I1), pick(from), pick(from));
             terms.push((formula.choose(test.0, x.0, y.0), if test.1 == 1 { x.1 } else { y.1 }));
             let y = if matches!(shape, Shape::Unary | Shape::Conversion) { (FALSE, 0) } else { y };

@@ -14,6 +14,8 @@ const FEW_BITS: u32 = 16;
 const ATTEMPTS_PER_TRIAL: usize = 10;
 /// The plainest of this many counterexamples is shown.
 const CANDIDATES: usize = 64;
+/// How many terms are looked at for one of a variable's own type.
+const LOOKS: usize = 24;
 /// The walk starts afresh this often.
 const STRIDE: usize = 200;
 
@@ -105,7 +107,8 @@ impl<'claim> Trials<'claim> {
         let (mut seen, mut kept, mut least) = (FxHashSet::default(), Vec::new(), usize::MAX);
         for attempt in 0..wanted.max(STRIDE) * ATTEMPTS_PER_TRIAL {
             let count = self.variables.len();
-            let (one, changes_all) = (self.random.usize(..count.max(1)), attempt % STRIDE == 0 || self.random.u8(..4) == 0);
+            let (one, changes_all) =
+                (self.random.usize(..count.max(1)), attempt % STRIDE == 0 || self.random.u8(..4) == 0);
             for index in (0..count).filter(|&index| changes_all || index == one) {
                 self.bits[self.variables[index].0] = self.value_for(self.variables[index]);
             }
@@ -127,11 +130,43 @@ impl<'claim> Trials<'claim> {
         let (any, top) = (random.u128(..), 1 << (ty.bits() - 1));
         let [bit, other] = [(); 2].map(|()| 1u128 << random.u32(..ty.bits()));
         let terms = if random.bool() || self.for_faults.is_empty() { &self.for_guard } else { &self.for_faults };
-        let [met, also_met] = [(); 2].map(|()| self.bits[terms[random.usize(..terms.len())].0]);
+        let [met, also_met] = [(); 2].map(|()| {
+            let mut candidates = std::iter::repeat_with(|| terms[random.usize(..terms.len())]);
+            let alike = candidates.by_ref().take(LOOKS).find(|&term| self.claim.formula[term].ty == ty);
+            self.bits[alike.or_else(|| candidates.next()).unwrap_or(variable).0]
+        });
+        let lane = [Type::I8, Type::I16, Type::I32, Type::I64][random.usize(..4)];
+        let in_each_lane = |bits: u128| (bits & lane.mask()) * (u128::MAX / lane.mask());
         let choices = [
-            0, 1, any % 4, any % 10, any % 70, any % 300, u128::MAX, top, top - 1, bit, bit, bit - 1, bit + 1, bit | other,
-            (bit - 1) ^ (other - 1), (any % 16) << bit.ilog2(), any & (bit - 1), any, any, met, met, met ^ bit,
-            met.wrapping_add(1), met.wrapping_sub(1), met.wrapping_add(also_met), met & any,
+            0,
+            1,
+            any % 4,
+            any % 10,
+            any % 70,
+            any % 300,
+            u128::MAX,
+            top,
+            top - 1,
+            bit,
+            bit,
+            bit - 1,
+            bit + 1,
+            bit | other,
+            (bit - 1) ^ (other - 1),
+            (any % 16) << bit.ilog2(),
+            any & (bit - 1),
+            any,
+            any,
+            met,
+            met,
+            met ^ bit,
+            met.wrapping_add(1),
+            met.wrapping_sub(1),
+            met.wrapping_add(also_met),
+            met & any,
+            met,
+            in_each_lane(any % 16),
+            in_each_lane(any % 256),
         ];
         let plain = choices[random.usize(..choices.len())];
         let plain = [plain, plain, plain, plain, plain.wrapping_neg(), !plain][random.usize(..6)] & ty.mask();

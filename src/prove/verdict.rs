@@ -13,7 +13,10 @@ pub enum Verdict {
     Excepted(Tested),
     /// There is no solver, and no trial has failed.
     Tested(Tested),
-    Refuted { counterexample: String, help: String },
+    Refuted {
+        counterexample: String,
+        help: String,
+    },
     NeverApplies,
     /// With the reason.
     NotProved(String),
@@ -58,7 +61,9 @@ impl Verdict {
                 "check whether the guard can ever hold; `ocellus rules prove` decides that with a solver",
             ),
             Verdict::Proved | Verdict::Excepted(_) | Verdict::Tested(_) => return None,
-            Verdict::Refuted { counterexample, help } => Finding::at(rule, format!("`{name}` is wrong\n\n{counterexample}"), help),
+            Verdict::Refuted { counterexample, help } => {
+                Finding::at(rule, format!("`{name}` is wrong\n\n{counterexample}"), help)
+            }
             Verdict::NeverApplies => Finding::at(
                 rule,
                 format!("the guard of `{name}` can never hold"),

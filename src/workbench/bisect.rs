@@ -40,10 +40,18 @@ impl Observer for Last {
 }
 
 /// Gives the report. Without `suspects`, they are first the loaded rules and then all that code can be made without.
-pub fn bisect(source: Source, options: &Options, rules: &RuleLog, suspects: &[RuleId], judge: &mut Judge) -> Result<String, Error> {
+pub fn bisect(
+    source: Source,
+    options: &Options,
+    rules: &RuleLog,
+    suspects: &[RuleId],
+    judge: &mut Judge,
+) -> Result<String, Error> {
     let fault = |message: &str| Err(Error::Fault(format!("error: {message}")));
     let program = rules.program();
-    let group = |is_member: &dyn Fn(usize, &Rule) -> bool| Vec::from_iter(program.rules.iter().enumerate().map(|it| is_member(it.0, it.1)));
+    let group = |is_member: &dyn Fn(usize, &Rule) -> bool| {
+        Vec::from_iter(program.rules.iter().enumerate().map(|it| is_member(it.0, it.1)))
+    };
     let groups = match suspects {
         [] => vec![group(&|_, rule| is_users_own(rule)), group(&|_, rule| is_users_own(rule) || is_dispensable(rule))],
         _ => vec![group(&|index, _| suspects.contains(&RuleId(index)))],
@@ -76,7 +84,8 @@ fn is_users_own(rule: &Rule) -> bool {
 
 /// A `prepare` rule that takes every instruction of its op is how that op goes away.
 fn is_dispensable(rule: &Rule) -> bool {
-    let takes_all = rule.guard.is_none() && rule.conditions.is_empty() && rule.nodes()[1..].iter().all(|it| it.operands.is_empty());
+    let takes_all =
+        rule.guard.is_none() && rule.conditions.is_empty() && rule.nodes()[1..].iter().all(|it| it.operands.is_empty());
     rule.stage.is_optional() && !(rule.stage == RuleStage::Prepare && takes_all)
 }
 

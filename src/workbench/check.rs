@@ -71,8 +71,11 @@ fn is_like(rule: &Rule, matched: usize, value: usize) -> bool {
     match &rule.steps[step] {
         Step::Constant(bits) => bits.number().is_some_and(|number| rule.literal(matched) == Some(number)),
         Step::Build { op, operands, ty } if node.head == Head::Op(*op) && rule.has_type(matched, *ty) => {
-            let matches = |order: &[usize]| node.operands.iter().zip(order).all(|(it, &other)| is_like(rule, it.value, other));
-            matches(operands) || Op::numbered(*op).has(Traits::COMMUTATIVE) && matches(&[&[operands[1], operands[0]], &operands[2..]].concat())
+            let matches =
+                |order: &[usize]| node.operands.iter().zip(order).all(|(it, &other)| is_like(rule, it.value, other));
+            matches(operands)
+                || Op::numbered(*op).has(Traits::COMMUTATIVE)
+                    && matches(&[&[operands[1], operands[0]], &operands[2..]].concat())
         }
         _ => false,
     }
@@ -93,7 +96,11 @@ fn endless(program: &Program, id: RuleId, rules: &RuleLog) -> Option<Finding> {
         })
     });
     let log = runs.next()?;
-    let others = program.rules.iter().zip(&log.firings).filter(|(other, count)| **count >= OFTEN.max(log.firings[id.0] / 4) && other.name != rule.name);
+    let others = program
+        .rules
+        .iter()
+        .zip(&log.firings)
+        .filter(|(other, count)| **count >= OFTEN.max(log.firings[id.0] / 4) && other.name != rule.name);
     let others: Vec<_> = others.map(|(other, _)| format!("`{}`", other.name)).collect();
     let company = if others.is_empty() { String::new() } else { format!(", together with {}", others.join(", ")) };
     let fault = if rule.stage == Stage::Saturate { "grows the e-graph" } else { "loops: it rewrites" };

@@ -54,7 +54,9 @@ impl Golden {
         };
         let mut faults = Vec::new();
         for (number, line) in (1..).zip(self.text.lines()) {
-            let Some((word, rest)) = line.trim().strip_prefix(';').and_then(|comment| comment.split_once(':')) else { continue };
+            let Some((word, rest)) = line.trim().strip_prefix(';').and_then(|comment| comment.split_once(':')) else {
+                continue;
+            };
             let outcome = match word.trim() {
                 "fires" => expect_firings(&output.statistics.rules, rest.trim(), true),
                 "does not fire" => expect_firings(&output.statistics.rules, rest.trim(), false),
@@ -72,14 +74,23 @@ impl Golden {
         let saved = fs::read_to_string(&path).unwrap_or_default().replace("\r\n", "\n");
         // The part between two lines of dashes is for insta, which reads these files too.
         let body = saved.strip_prefix("---\n").and_then(|rest| rest.split_once("---\n")).map_or(&*saved, |it| it.1);
-        let front = if saved.len() > body.len() { &saved[..saved.len() - body.len()] } else { "---\nsource: ocellus test\n---\n" };
+        let front = if saved.len() > body.len() {
+            &saved[..saved.len() - body.len()]
+        } else {
+            "---\nsource: ocellus test\n---\n"
+        };
         if path.exists() && body.trim_end() == found.trim_end() {
             Ok(false)
         } else if bless {
-            fs::write(&path, format!("{front}{found}")).map(|()| true).map_err(|fault| Error::about(&path, fault).to_string())
+            fs::write(&path, format!("{front}{found}"))
+                .map(|()| true)
+                .map_err(|fault| Error::about(&path, fault).to_string())
         } else {
             let problem = if path.exists() { "the output has changed" } else { "no output is saved yet" };
-            Err(format!("{problem}; --bless accepts this:\n{}", diff(body, &found, [&path.display().to_string(), "now"])))
+            Err(format!(
+                "{problem}; --bless accepts this:\n{}",
+                diff(body, &found, [&path.display().to_string(), "now"])
+            ))
         }
     }
 
@@ -116,7 +127,8 @@ fn expect_firings(log: &RuleLog, pattern: &str, is_wanted: bool) -> Result<(), S
 /// `NAME(ARGUMENTS) = RESULT`. The machine instructions are run by their meanings, so any target can be tested anywhere.
 fn expect_result(source: Source, options: &Options, rules: &RuleLog, call: &str) -> Result<(), String> {
     let parts = call.split_once('(').and_then(|(name, rest)| Some((name, rest.split_once(')')?)));
-    let parts = parts.and_then(|(name, (arguments, rest))| Some((name.trim(), arguments, rest.trim().strip_prefix('=')?)));
+    let parts =
+        parts.and_then(|(name, (arguments, rest))| Some((name.trim(), arguments, rest.trim().strip_prefix('=')?)));
     let (name, arguments, expected) = parts.ok_or("a call reads `; call: NAME(ARGUMENTS) = RESULT`")?;
     let name = name.trim_start_matches('@');
     let mut types = None;

@@ -96,7 +96,8 @@ impl Impact {
             Ok::<_, Error>(meter.rows.into_inner().expect("nothing panics with the lock"))
         };
         let with = measure(&rules.with, &rules.subjects, &|_| true)?;
-        let is_touched = |function| !rules.originals.is_empty() || with[&function].firings.iter().any(|&count| count > 0);
+        let is_touched =
+            |function| !rules.originals.is_empty() || with[&function].firings.iter().any(|&count| count > 0);
         let without = measure(&rules.without, &[], &is_touched)?;
         self.functions += with.len();
         self.after = with.values().fold(self.after, |sum, row| sum + row.measure);
@@ -151,7 +152,12 @@ impl Observer for Meter<'_> {
             }
             (_, Some(code), _) => row.measure = weigh(code, snapshot.module.arch, row.slots),
             (Stage::Import, ..) => {
-                *row = Row { name: snapshot.name(), firings: firings.collect(), slots: snapshot.function.slots.len(), ..Row::default() }
+                *row = Row {
+                    name: snapshot.name(),
+                    firings: firings.collect(),
+                    slots: snapshot.function.slots.len(),
+                    ..Row::default()
+                }
             }
             _ => row.slots = snapshot.function.slots.len(),
         }
@@ -160,9 +166,7 @@ impl Observer for Meter<'_> {
 
 /// A spill costs one more than its instruction.
 fn weigh(code: &Code, arch: Arch, slots: usize) -> Measure {
-    let is_spill_slot = |operand: &Operand| {
-        matches!(operand, Operand::Memory(Address { base: Base::Slot(slot), .. }) if slot.as_u32() as usize >= slots)
-    };
+    let is_spill_slot = |operand: &Operand| matches!(operand, Operand::Memory(Address { base: Base::Slot(slot), .. }) if slot.as_u32() as usize >= slots);
     let mut measure = Measure::default();
     for block in code.order.iter().map(|&block| &code.blocks[block]) {
         for Instruction { op, operands, .. } in &block.instructions {
@@ -214,8 +218,21 @@ impl fmt::Display for Impact {
         }
         let percent = |change: f64, whole: f64| if whole == 0.0 { 0.0 } else { 100.0 * change / whole };
         let (Measure { bytes, spills, cost }, change) = (self.before, self.total.change);
-        writeln!(out, "\nBefore, {} had {bytes} bytes, {spills} spills and a cost of {cost:.1}.", counted(self.functions, "function"))?;
-        writeln!(out, "The change is {:+.3}% in bytes and {:+.3}% in cost.", percent(change.bytes as f64, bytes as f64), percent(change.cost, cost))?;
-        if self.against.is_empty() { Ok(()) } else { writeln!(out, "It is measured against {}.", self.against.join(", ")) }
+        writeln!(
+            out,
+            "\nBefore, {} had {bytes} bytes, {spills} spills and a cost of {cost:.1}.",
+            counted(self.functions, "function")
+        )?;
+        writeln!(
+            out,
+            "The change is {:+.3}% in bytes and {:+.3}% in cost.",
+            percent(change.bytes as f64, bytes as f64),
+            percent(change.cost, cost)
+        )?;
+        if self.against.is_empty() {
+            Ok(())
+        } else {
+            writeln!(out, "It is measured against {}.", self.against.join(", "))
+        }
     }
 }

@@ -45,7 +45,8 @@ pub fn explain(source: Source, options: &Options, rules: &RuleLog, id: RuleId) -
     let traced = rules.traced(&program, Trace { followed, explained: Some(id), ..Trace::default() });
     let (firings, losses, misses, forestalled, obstacle, builders, arch) = Default::default();
     let program = program.clone();
-    let empty = Explanation { program, rule: id, shown: 3, firings, losses, misses, forestalled, obstacle, builders, arch };
+    let empty =
+        Explanation { program, rule: id, shown: 3, firings, losses, misses, forestalled, obstacle, builders, arch };
     let collector = Collector(Mutex::new(empty));
     observe(source, &options.on_one_thread(), &traced, options.stop_after.unwrap_or(Stage::Allocate), &collector)?;
 
@@ -55,7 +56,9 @@ pub fn explain(source: Source, options: &Options, rules: &RuleLog, id: RuleId) -
     explanation.obstacle = match other_target {
         Some(arch) => Some(format!("it is not a rule for {}", arch.name())),
         _ if !rules.enabled[id.0] => Some("--disable-rule switches it off".into()),
-        _ if options.level == Level::None && rule.stage.is_optional() => Some(format!("-O0 runs no {} rules", rule.stage.name())),
+        _ if options.level == Level::None && rule.stage.is_optional() => {
+            Some(format!("-O0 runs no {} rules", rule.stage.name()))
+        }
         _ => None,
     };
     Ok(explanation)
@@ -65,7 +68,8 @@ pub fn explain(source: Source, options: &Options, rules: &RuleLog, id: RuleId) -
 fn forestalls(other: &Rule, rule: &Rule) -> bool {
     let takes_operands = other.stage == rule.stage && matches!(rule.stage, rule::Stage::Select | rule::Stage::Peephole);
     let is_inside = || other.pattern.nodes()[1..].iter().any(|node| node.head == Head::Op(rule.root()));
-    other.stage < rule.stage && other.stage != rule::Stage::Saturate && other.root() == rule.root() || takes_operands && is_inside()
+    other.stage < rule.stage && other.stage != rule::Stage::Saturate && other.root() == rule.root()
+        || takes_operands && is_inside()
 }
 
 impl Observer for Collector {
@@ -98,7 +102,9 @@ impl Explanation {
         let mut reason = miss.reason;
         if let Some((flag, number)) = miss.missing_flag {
             reason += &match self.builders.get(&number).map(|rule| &self.program.rules[rule.0].name) {
-                Some(builder) => format!("; any `{}` was gone by then, since `{builder}` built the instruction", flag.name()),
+                Some(builder) => {
+                    format!("; any `{}` was gone by then, since `{builder}` built the instruction", flag.name())
+                }
                 None => format!("; the input has no `{}` there, or a `freeze` took it off", flag.name()),
             };
         }
@@ -110,12 +116,17 @@ impl Explanation {
 
     fn note_choice(&mut self, function: &str, choice: &Choice) {
         let chosen = &choice.forms[choice.chosen];
-        let Some(own) = choice.forms.iter().find(|form| form.rule == Some(self.rule)).filter(|_| chosen.rule != Some(self.rule)) else {
+        let Some(own) =
+            choice.forms.iter().find(|form| form.rule == Some(self.rule)).filter(|_| chosen.rule != Some(self.rule))
+        else {
             return;
         };
         let cost = |cost: Option<i32>| cost.map_or("is not available there".into(), |cost| format!("costs {cost}"));
         let source = chosen.rule.map_or("the input".into(), |rule| format!("`{}`", self.program.rules[rule.0].name));
-        let (own, chosen) = (format!("{} {}", own.text, cost(own.cost)), format!("{} from {source} {}", chosen.text, cost(chosen.cost)));
+        let (own, chosen) = (
+            format!("{} {}", own.text, cost(own.cost)),
+            format!("{} from {source} {}", chosen.text, cost(chosen.cost)),
+        );
         self.losses.push(format!("@{function}: {own}; {chosen}"));
     }
 
@@ -157,7 +168,10 @@ impl fmt::Display for Explanation {
         }
         let mut takers: Vec<_> = self.forestalled.iter().collect();
         takers.sort_by_key(|&(_, &count)| Reverse(count));
-        let takers: Vec<_> = takers.iter().map(|&(&other, &count)| format!("`{}`, {}", self.program.rules[other].name, times(count))).collect();
+        let takers: Vec<_> = takers
+            .iter()
+            .map(|&(&other, &count)| format!("`{}`, {}", self.program.rules[other].name, times(count)))
+            .collect();
         self.places(out, &takers, self.shown.saturating_mul(3))
     }
 }

@@ -4,7 +4,7 @@ use crate::analysis::uses::count_and_sweep;
 use crate::analysis::{Cfg, Flow};
 use crate::dsl::fact::Fact;
 use crate::dsl::rule::{Head, Pattern, Rule, Stage};
-use crate::ir::{Arch, Block, Edge, Function, Kind, Marks, Module, Op, Properties, Register, Slot, Traits, Type, Value};
+use crate::ir::{Arch, Block, Edge, Function, Marks, Module, Op, Properties, Register, Slot, Traits, Type, Value};
 use crate::machine::{Address, Base, Code, CodeBlock, Instruction, Operand};
 use crate::prove::Example;
 use crate::rewrite::directed::Rewriter;
@@ -65,7 +65,8 @@ fn finish(rule: &Rule, example: &Example, arch: Arch, log: &mut RuleLog) {
     };
     let (op, operands) = (Op::numbered(rule.root()), Vec::from_iter(rule.pattern.operands.iter().map(operand)));
     let open = op.info().operands().iter().position(|port| port.types.single().is_none());
-    let instructions = vec![Instruction::new(op, example.types[open.map_or(0, |port| port + 1)], Register(0).into(), &operands)];
+    let instructions =
+        vec![Instruction::new(op, example.types[open.map_or(0, |port| port + 1)], Register(0).into(), &operands)];
     let blocks = [CodeBlock { instructions, ..CodeBlock::default() }].into_iter().collect();
     let mut code = Code { blocks, order: vec![Block::ENTRY], literals: Vec::new(), used_registers: 0 };
     emit::finish(&mut code, arch, holds(Fact::ForSize, &[]), Some(log));
@@ -139,21 +140,22 @@ impl Witness<'_> {
             return self.symbol(value);
         }
         let parameter = self.function.add_parameter(Block::ENTRY, ty);
-        if self.answer(Fact::UpperHalfIsZero, value) == Some(1) {
-            let is_move = |op: &Op| op.info().kind == Kind::Instruction && op.info().name.ends_with(".mov");
-            let copy = Op::all().filter(is_move).find(|op| op.info().arch == Some(self.module.arch));
-            return copy.map_or(parameter, |copy| self.append(copy, ty, &[parameter]));
-        }
-        if self.answer(Fact::KnownZero, value).is_none() || self.rule.stage > Stage::Select || ty.is_float() {
-            return parameter;
-        }
+        let is_masked =
+            self.answer(Fact::KnownZero, value).is_some() || self.answer(Fact::UpperHalfIsZero, value) == Some(1);
+        let is_mask = |op: &Op| match op.info().arch {
+            Some(arch) => arch == self.module.arch && op.info().name.ends_with(".and.i"),
+            None => *op == Op::And && self.rule.stage < Stage::Peephole,
+        };
+        let masks = Op::all().filter(is_mask).filter(|op| op.info().ports[0].types.contains(ty));
+        let Some(op) = masks.min_by_key(|op| op.info().arch).filter(|_| is_masked) else { return parameter };
         let mask = self.constant(ty, bits);
-        self.append(Op::And, ty, &[parameter, mask])
+        self.append(op, ty, &[parameter, mask])
     }
 
     fn symbol(&mut self, value: usize) -> Value {
         let symbol = self.module.intern(format!("symbol{value}").as_bytes());
         self.module[symbol].near = self.answer(Fact::IsNear, value) == Some(1);
+        self.module[symbol].alignment = 1 << self.example.bits[value].trailing_zeros().min(16);
         self.function.symbol_address(symbol)
     }
 

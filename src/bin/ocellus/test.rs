@@ -39,7 +39,8 @@ impl Arguments {
                 }
             }
         }
-        let (passed, saved) = (files.len() - failed - blessed, if self.bless { format!(", {blessed} blessed") } else { String::new() });
+        let (passed, saved) =
+            (files.len() - failed - blessed, if self.bless { format!(", {blessed} blessed") } else { String::new() });
         print(&format!("{}: {passed} passed, {failed} failed{saved}\n", counted(files.len(), "file")))?;
         Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }

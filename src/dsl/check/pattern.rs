@@ -25,8 +25,9 @@ impl Checker<'_> {
         }
         match &term.form {
             Form::Typed(inner, annotation) => {
-                self.scope.annotate(ty, annotation)?;
-                return self.pattern(inner, ty, implied);
+                // The annotation may name a value that is bound inside.
+                let pattern = self.pattern(inner, ty, implied)?;
+                return self.scope.annotate(ty, annotation).map(|()| pattern);
             }
             Form::Bound(name, inner) => {
                 let pattern = self.pattern(inner, ty, implied)?;

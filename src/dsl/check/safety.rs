@@ -47,19 +47,39 @@ impl Checker<'_> {
 
     /// The root's users come first, and may rely on the zeros that an instruction leaves above a 32-bit result.
     pub(super) fn protect_upper_half(&mut self, replacement: usize) {
-        let clears = |value| {
-            let declaration = self.declaration_of(value);
+        let clears = |value: usize| {
+            let declaration = match value.checked_sub(self.matched).map(|step| &self.steps[step].0) {
+                Some(&DraftStep::Result(of, _)) => self.declaration_of(of),
+                _ => self.declaration_of(value),
+            };
             declaration.is_some_and(|it| it.kind == Kind::Instruction && !it.traits.contains(Traits::KEEPS_UPPER_HALF))
         };
         if !clears(0) || clears(replacement) || !self.scope.types.allowed(self.scope.values[0].ty).contains(Type::I32) {
             return;
         }
-        let ty = self.scope.types.fixed(Type::I1);
-        let draft = |operation, operands| Draft { operation, operands, ty };
-        let is_zero = |value| draft(Operation::Fact(Fact::UpperHalfIsZero, vec![value]), Vec::new());
-        let after =
-            if replacement < self.matched { is_zero(replacement) } else { draft(Operation::Number(0), Vec::new()) };
-        let test = draft(Operation::Primitive(Primitive::LessOrEqual), vec![is_zero(0), after]);
+        let [truth, word] = [Type::I1, Type::I64].map(|ty| self.scope.types.fixed(ty));
+        let leaf = |operation, ty| Draft { operation, operands: Vec::new(), ty };
+        let is_zero = |value| leaf(Operation::Fact(Fact::UpperHalfIsZero, vec![value]), truth);
+        let at_most =
+            |x, y| Draft { operation: Operation::Primitive(Primitive::LessOrEqual), operands: vec![x, y], ty: truth };
+        let is_word = |value: usize| self.scope.types.allowed(self.scope.values[value].ty).single() == Some(Type::I64);
+        let after = match replacement.checked_sub(self.matched).map(|step| &self.steps[step].0) {
+            None => is_zero(replacement),
+            // A view of a wider value has that value's upper half.
+            Some(DraftStep::Build(_, operands))
+                if let &[viewed] = operands.as_slice()
+                    && self.has_trait(replacement, Traits::VIEW)
+                    && viewed < self.matched
+                    && is_word(viewed) =>
+            {
+                at_most(
+                    leaf(Operation::Number(-1 << 32), word),
+                    leaf(Operation::Fact(Fact::KnownZero, vec![viewed]), word),
+                )
+            }
+            Some(_) => leaf(Operation::Number(0), truth),
+        };
+        let test = at_most(is_zero(0), after);
         self.require(test, "the replacement has a zero upper half, like the instruction,".into());
     }
 

@@ -62,7 +62,11 @@ fn syntax_error(error: &Error<Rule>, text: &str, item: &Span, position: usize, i
     expected.dedup();
     let (before, rest) = text.split_at(position);
     let word = tokens(rest).next().map_or("", |token| token.1);
-    let cause = if is_cut_short { "the item is cut short after this".into() } else { format!("expected {}", expected.join(", or ")) };
+    let cause = if is_cut_short {
+        "the item is cut short after this".into()
+    } else {
+        format!("expected {}", expected.join(", or "))
+    };
     let fault = Diagnostic::new(position..position + word.len(), format!("syntax error: {cause}"));
     let count = |wanted| tokens(&text[item.clone()]).filter(|token| token.1 == wanted).count();
     if let Some((open, close)) = [("(", ")"), ("{", "}")].into_iter().find(|pair| count(pair.0) != count(pair.1)) {

@@ -1,7 +1,7 @@
 //! What the proofs of rules take from a declaration: that operands commute, and that known zeros are zero.
 
 use super::{Claim, Fault, Shown};
-use crate::dsl::declaration::{Declaration, Traits};
+use crate::dsl::declaration::{Declaration, Role, Traits};
 use crate::dsl::primitive::Primitive::NotEqual;
 use crate::dsl::types::Type;
 use crate::prove::formula::TRUE;
@@ -26,10 +26,16 @@ pub fn attribute_claims(op: &Declaration) -> Vec<Claim> {
 
 fn claim(op: &Declaration, types: &[Type]) -> Claim {
     let (mut machine, mut faults, ty) = (Machine::default(), Vec::new(), types[op.arity]);
-    let operand = |(number, &ty)| Operand { ty, term: machine.formula.variable(ty), number, is_constant: false };
+    let operand = |(number, &ty): (usize, _)| Operand {
+        ty,
+        term: machine.formula.variable(ty),
+        number,
+        is_constant: op.ports[number].role == Role::Immediate,
+    };
     let mut operands: Vec<_> = types[..op.arity].iter().enumerate().map(operand).collect();
     let named = op.ports.iter().zip(&operands);
     let inputs = named.map(|(port, it)| Shown { name: port.name.clone(), ty: it.ty, term: it.term }).collect();
+    let given = op.requirement.as_ref().map_or(TRUE, |test| machine.compute(test, &ports(op, &operands, ty)));
     let results = machine.run(op, &operands, ty, &mut World::default());
     if let Some(zeros) = &op.zeros {
         let zeros = machine.compute(zeros, &ports(op, &operands, ty));
@@ -42,8 +48,13 @@ fn claim(op: &Declaration, types: &[Type]) -> Claim {
         for (left, right) in results.into_iter().zip(machine.run(op, &operands, ty, &mut World::default())) {
             let (when, ty) = (machine.formula.binary(NotEqual, left, right), machine.formula[left].ty);
             let text = "a result is {}\nwith the operands exchanged it is {}".into();
-            faults.push(Fault { when, text, shown: vec![(ty, left), (ty, right)], help: "remove `commutative`".into() });
+            faults.push(Fault {
+                when,
+                text,
+                shown: vec![(ty, left), (ty, right)],
+                help: "remove `commutative`".into(),
+            });
         }
     }
-    Claim::new(machine, types, Vec::new(), TRUE, inputs, faults)
+    Claim::new(machine, types, Vec::new(), given, inputs, faults)
 }

@@ -12,15 +12,27 @@ const SHORT: u128 = 16;
 
 impl Sides<'_> {
     pub fn compare_effects(&mut self, before: &World, after: &World) {
-        self.fault(after.traps, "the replacement traps, and the pattern does not", &[], "add a guard that rules the trap out");
+        self.fault(
+            after.traps,
+            "the replacement traps, and the pattern does not",
+            &[],
+            "add a guard that rules the trap out",
+        );
         match (before.exit, after.exit) {
             (Some((effect, left)), Some((other, right))) if effect == other => {
                 let (differs, ty) = (self.machine.formula.binary(NotEqual, left, right), self.machine.formula[left].ty);
                 let text = "the pattern branches on {}\nthe replacement branches on {}";
-                self.fault(differs, text, &[(ty, left), (ty, right)], "check the condition's sense, and the flags that it reads");
+                self.fault(
+                    differs,
+                    text,
+                    &[(ty, left), (ty, right)],
+                    "check the condition's sense, and the flags that it reads",
+                );
             }
             (None, None) => {}
-            _ => self.fault(TRUE, "the two sides leave the block in different ways", &[], "keep the kind of terminator"),
+            _ => {
+                self.fault(TRUE, "the two sides leave the block in different ways", &[], "keep the kind of terminator")
+            }
         }
 
         let has_effect = |value: usize| self.op_of(value).is_some_and(|op| op.traits.contains(Traits::WRITES));
@@ -29,7 +41,8 @@ impl Sides<'_> {
             self.fault(TRUE, text, &[], "build an op that `writes`, such as a volatile load");
         }
 
-        let [written, rewritten] = [before, after].map(|world| Vec::from_iter(world.writes.iter().map(|write| write.0)));
+        let [written, rewritten] =
+            [before, after].map(|world| Vec::from_iter(world.writes.iter().map(|write| write.0)));
         if before.writes != after.writes {
             let added = rewritten.iter().filter(|access| !written.contains(access));
             for &access in written.iter().chain(added) {

@@ -59,7 +59,14 @@ impl Claim {
         sides::Sides::claim(program, rule, types, fixed)
     }
 
-    fn new(machine: Machine, types: &[Type], values: Vec<Term>, given: Term, inputs: Vec<Shown>, faults: Vec<Fault>) -> Claim {
+    fn new(
+        machine: Machine,
+        types: &[Type],
+        values: Vec<Term>,
+        given: Term,
+        inputs: Vec<Shown>,
+        faults: Vec<Fault>,
+    ) -> Claim {
         let Machine { mut formula, facts, .. } = machine;
         let any = faults.iter().fold(FALSE, |any, fault| formula.or(any, fault.when));
         let fails = formula.and(given, any);
@@ -79,7 +86,8 @@ impl Claim {
     pub fn counterexample(&self, variables: &[(Term, u128)]) -> Option<Counterexample> {
         let bits = self.evaluate(variables);
         let fault = self.faults.iter().find(|fault| bits[self.given.0] & bits[fault.when.0] == bits[TRUE.0])?;
-        let inputs = self.inputs.iter().map(|it| format!("\n  {}: {} = {}", it.name, it.ty, show(it.ty, bits[it.term.0])));
+        let inputs =
+            self.inputs.iter().map(|it| format!("\n  {}: {} = {}", it.name, it.ty, show(it.ty, bits[it.term.0])));
         let shown = fault.shown.iter().map(|&(ty, term)| show(ty, bits[term.0]));
         let outcome = shown.fold(fault.text.clone(), |text, value| text.replacen("{}", &value, 1));
         let text = format!("counterexample{}:{}\n{outcome}", self.width(), inputs.collect::<String>());
@@ -95,7 +103,8 @@ impl Claim {
         let mut plain: Vec<_> = self.types.iter().filter(|&&ty| ty != Type::Void && ty.carrier() == ty).collect();
         plain.sort();
         plain.dedup();
-        let names: Vec<_> = plain.iter().skip_while(|&&&ty| ty == Type::I1 && plain.len() > 1).map(|ty| ty.to_string()).collect();
+        let names: Vec<_> =
+            plain.iter().skip_while(|&&&ty| ty == Type::I1 && plain.len() > 1).map(|ty| ty.to_string()).collect();
         if names.is_empty() { String::new() } else { format!(" at {}", names.join(" and ")) }
     }
 }
@@ -143,10 +152,13 @@ pub fn type_choices(program: &Program, rule: &Rule) -> Option<Vec<Vec<Type>>> {
     choices.retain(|types| {
         let converts = |op: usize, from, to| program.ops[op].traits.allows_conversion(from, to);
         let is_met = |condition: &Condition| match *condition {
-            Condition::Converts(op, from, to) => converts(op, resolve(from, |it| types[it]), resolve(to, |it| types[it])),
+            Condition::Converts(op, from, to) => {
+                converts(op, resolve(from, |it| types[it]), resolve(to, |it| types[it]))
+            }
             _ => true,
         };
-        conversions.iter().all(|&(op, from, to)| converts(op, types[from], types[to])) && rule.conditions.iter().all(is_met)
+        conversions.iter().all(|&(op, from, to)| converts(op, types[from], types[to]))
+            && rule.conditions.iter().all(is_met)
     });
     // A counterexample reads best at eight bits.
     choices.sort_by_key(|types| types.iter().map(|ty| ty.bits()).max().map(|bits| if bits == 1 { 12 } else { bits }));

@@ -48,7 +48,11 @@ impl Sides<'_> {
         for source in sources {
             let (survive, name) = (self.asked(Fact::FlagsSurvive, &[source]), self.rule.name_of(source).unwrap_or("_"));
             let help = format!("name the instruction whose flags they replace, and add `flags_survive({name}, THAT)`");
-            self.demand(survive, format!("another instruction overwrites the flags of `{name}` before they are read"), help);
+            self.demand(
+                survive,
+                format!("another instruction overwrites the flags of `{name}` before they are read"),
+                help,
+            );
         }
     }
 
@@ -59,23 +63,34 @@ impl Sides<'_> {
         };
         let flags = |op: &Declaration| op.results().iter().position(|port| port.types.single() == Some(Type::Flags));
         let changes = match (flags(old), flags(new)) {
-            (Some(left), Some(right)) => self.machine.formula.binary(NotEqual, self.results[0][left], self.results[built][right]),
+            (Some(left), Some(right)) => {
+                self.machine.formula.binary(NotEqual, self.results[0][left], self.results[built][right])
+            }
             (Some(_), None) => TRUE,
             (None, _) if new.traits.difference(old.traits).contains(Traits::CLOBBERS_FLAGS) => TRUE,
             (None, _) => FALSE,
         };
         let are_dead = self.asked(Fact::FlagsAreDead, &[]);
         let holds = self.machine.formula.implies(changes, are_dead);
-        self.demand(holds, "the flags differ, and a later instruction reads them", "add `flags_are_dead()` to the guard");
+        self.demand(
+            holds,
+            "the flags differ, and a later instruction reads them",
+            "add `flags_are_dead()` to the guard",
+        );
 
-        let registers = |op: &Declaration| op.results().iter().filter(|port| port.types.single() != Some(Type::Flags)).count();
+        let registers =
+            |op: &Declaration| op.results().iter().filter(|port| port.types.single() != Some(Type::Flags)).count();
         let mut fits = registers(old).max(registers(new)) <= 1
             && new.clobbers & !old.clobbers == 0
             && !new.traits.difference(old.traits).contains(Traits::KEEPS_UPPER_HALF)
             && new.results().iter().zip(old.results()).all(|(new, old)| new.fixed.is_none() || new.fixed == old.fixed);
         let Step::Build { operands, .. } = &self.rule.steps[built - matched] else { unreachable!("it has an op") };
-        for (index, (&value, port)) in operands.iter().zip(&new.ports).enumerate().filter(|it| it.1.1.role == Role::Value) {
-            let Some((place, source)) = value.checked_sub(1).and_then(|place| Some((place, old.operands().get(place)?))) else {
+        for (index, (&value, port)) in
+            operands.iter().zip(&new.ports).enumerate().filter(|it| it.1.1.role == Role::Value)
+        {
+            let Some((place, source)) =
+                value.checked_sub(1).and_then(|place| Some((place, old.operands().get(place)?)))
+            else {
                 fits = false;
                 continue;
             };
@@ -87,7 +102,8 @@ impl Sides<'_> {
                 self.demand(holds, format!("`{name}` is in memory"), format!("add `in_register({name})` to the guard"));
             }
             if is_tied && (may_swap || !was_tied) {
-                let (holds, help) = (self.asked(Fact::SamePlace, &[0, value]), format!("add `same_place(ROOT, {name})`"));
+                let (holds, help) =
+                    (self.asked(Fact::SamePlace, &[0, value]), format!("add `same_place(ROOT, {name})`"));
                 self.demand(holds, format!("copying `{name}` to the result overwrites another operand"), help);
             }
         }

@@ -6,7 +6,7 @@
 use super::{Claim, Fault, Shown};
 use crate::dsl::Program;
 use crate::dsl::declaration::{Declaration, Traits};
-use crate::dsl::fact::Fact;
+use crate::dsl::fact::{FREEZE_DEPTH, Fact};
 use crate::dsl::primitive::Primitive::*;
 use crate::dsl::rule::{Condition, Head, Pattern, Rule, Stage, Step};
 use crate::dsl::types::Type;
@@ -50,7 +50,7 @@ impl<'a> Sides<'a> {
         let matches = this.given;
         if rule.stage != Stage::Saturate {
             let traps = if rule.at_sibling { after_sibling.traps } else { run.world.traps };
-            let poison = this.poison(0);
+            let poison = this.poison(0, 0);
             let excused = this.machine.formula.or(traps, poison);
             this.given = this.machine.formula.and_not(this.given, excused);
         }
@@ -120,17 +120,19 @@ impl<'a> Sides<'a> {
         if run.results[value].is_empty() {
             let has_meaning = |&other: &usize| self.op_of(other).is_some_and(|op| !op.traits.contains(Traits::LEAF));
             let source = [value].into_iter().chain(self.alike(value)).find(has_meaning);
-            run.results[value] = match source.filter(|&source| !run.is_started[source] || !run.results[source].is_empty()) {
-                Some(source) if source != value => vec![self.matched(source, run).term],
-                Some(_) => {
-                    run.is_started[value] = true;
-                    let operands: Vec<_> = self.nodes[value].operands.iter().map(|it| self.matched(it.value, run)).collect();
-                    let op = self.op_of(value).expect("it has a meaning");
-                    run.world.epoch = self.epoch(value);
-                    [self.machine.run(op, &operands, self.values[value].ty, &mut run.world), vec![FALSE]].concat()
-                }
-                None => vec![self.values[value].term],
-            };
+            run.results[value] =
+                match source.filter(|&source| !run.is_started[source] || !run.results[source].is_empty()) {
+                    Some(source) if source != value => vec![self.matched(source, run).term],
+                    Some(_) => {
+                        run.is_started[value] = true;
+                        let operands: Vec<_> =
+                            self.nodes[value].operands.iter().map(|it| self.matched(it.value, run)).collect();
+                        let op = self.op_of(value).expect("it has a meaning");
+                        run.world.epoch = self.epoch(value);
+                        [self.machine.run(op, &operands, self.values[value].ty, &mut run.world), vec![FALSE]].concat()
+                    }
+                    None => vec![self.values[value].term],
+                };
         }
         Operand { term: run.results[value][0], ..self.values[value] }
     }
@@ -145,20 +147,21 @@ impl<'a> Sides<'a> {
             }
             if let Some(op) = self.op_of(node.value) {
                 let operands: Vec<_> = node.operands.iter().map(|operand| self.values[operand.value]).collect();
-                tests.extend(op.requirement.iter().map(|test| self.machine.compute(test, &ports(op, &operands, value.ty))));
+                tests.extend(
+                    op.requirement.iter().map(|test| self.machine.compute(test, &ports(op, &operands, value.ty))),
+                );
             }
         }
         tests.extend(self.rule.guard.iter().map(|guard| self.machine.compute(guard, &self.values)));
         self.given = tests.into_iter().fold(self.given, |all, test| self.machine.formula.and(all, test));
     }
 
-    /// Whether a flag's promise is broken at or under this value. A `freeze` leaves no trace but that it takes the
-    /// flags off its operand, so poison passes only through instructions that have a flag.
-    fn poison(&mut self, value: usize) -> Term {
-        let Some(op) = self.op_of(value) else { return FALSE };
+    /// Whether a flag's promise is broken at or under this value, which is `depth` operands below the root.
+    fn poison(&mut self, value: usize, depth: usize) -> Term {
+        let Some(op) = self.op_of(value).filter(|_| depth <= FREEZE_DEPTH + 1) else { return FALSE };
         let operands = &self.nodes[value].operands;
         let terms: Vec<_> = operands.iter().map(|operand| self.values[operand.value].term).collect();
-        let poisons: Vec<_> = operands.iter().map(|operand| self.poison(operand.value)).collect();
+        let poisons: Vec<_> = operands.iter().map(|operand| self.poison(operand.value, depth + 1)).collect();
         let formula = &mut self.machine.formula;
         let mut poison = match op.name.as_str() {
             "select" => {
@@ -166,19 +169,21 @@ impl<'a> Sides<'a> {
                 formula.or(poisons[0], chosen)
             }
             // These may have been made of a `select`.
-            "and" | "or" | "both" | "either" if self.values[value].ty == Type::I1 => formula.and(poisons[0], poisons[1]),
+            "and" | "or" | "both" | "either" if self.values[value].ty == Type::I1 => {
+                formula.and(poisons[0], poisons[1])
+            }
             "opaque" => FALSE,
             _ => poisons.into_iter().fold(FALSE, |any, poison| formula.or(any, poison)),
         };
-        let mut passes = if value == 0 { TRUE } else { FALSE };
         let is_own = |key: &(Fact, Vec<usize>)| key.0.is_flag() && key.1 == [self.values[value].number];
-        let flags: Vec<_> = self.machine.facts.iter().filter(|it| is_own(it.0)).map(|(key, &is_set)| (key.0, is_set)).collect();
+        let flags: Vec<_> =
+            self.machine.facts.iter().filter(|it| is_own(it.0)).map(|(key, &is_set)| (key.0, is_set)).collect();
         for (flag, is_set) in flags {
             let promise = self.machine.promise(flag, &op.name, &terms, self.values[value].term);
             let is_broken = self.machine.formula.and_not(is_set, promise);
-            (poison, passes) = (self.machine.formula.or(poison, is_broken), self.machine.formula.or(passes, is_set));
+            poison = self.machine.formula.or(poison, is_broken);
         }
-        self.machine.formula.and(poison, passes)
+        poison
     }
 
     fn build(&mut self, world: &mut World) {
@@ -189,7 +194,11 @@ impl<'a> Sides<'a> {
                 Step::Result { of, index, ty } => (type_of(*ty), vec![self.results[*of][*index]]),
                 Step::Build { op, ty, operands } => {
                     let operands: Vec<_> = operands.iter().map(|&operand| self.values[operand]).collect();
-                    (type_of(*ty), [self.machine.run(&self.program.ops[*op], &operands, type_of(*ty), world), vec![FALSE]].concat())
+                    (
+                        type_of(*ty),
+                        [self.machine.run(&self.program.ops[*op], &operands, type_of(*ty), world), vec![FALSE]]
+                            .concat(),
+                    )
                 }
             };
             let is_constant = matches!(step, Step::Constant(_));
@@ -235,8 +244,11 @@ impl<'a> Sides<'a> {
         let (side, shown) = (if matched == 0 { "pattern" } else { "sibling" }, vec![(ty, expected), (ty, found)]);
         let text = format!("the {side} gives {{}}\nthe replacement gives {{}}");
         if self.rule.stage == Stage::Saturate {
-            let (when, help) = (self.machine.formula.and(differs, world.traps), "the pattern traps here, but a `rule` \
-                must hold for all values; a `prepare` rule may assume that there is no trap");
+            let (when, help) = (
+                self.machine.formula.and(differs, world.traps),
+                "the pattern traps here, but a `rule` \
+                must hold for all values; a `prepare` rule may assume that there is no trap",
+            );
             self.faults.push(Fault { when, text: text.clone(), shown: shown.clone(), help: help.into() });
         }
         let help = if world.is_unspecified {
@@ -248,7 +260,12 @@ impl<'a> Sides<'a> {
     }
 
     fn result_with(&mut self, value: usize, choice: Term) -> Term {
-        let mut run = self.start(&self.reused(), Some(choice));
+        let (tests, mut seen) = (self.machine.formula.conjuncts(self.given), self.reused());
+        // The other users of a value see its bits as they are.
+        seen.retain(|&it| {
+            !self.machine.facts.get(&(Fact::SingleUse, vec![it])).is_some_and(|test| tests.contains(test))
+        });
+        let mut run = self.start(&seen, Some(choice));
         if let Some(sibling) = &self.rule.sibling {
             self.matched(sibling.value, &mut run);
         }
@@ -264,7 +281,8 @@ impl<'a> Sides<'a> {
                 inputs.push(Shown { name: name(number).into(), ty, term });
             }
         }
-        let masks: Vec<_> = self.machine.facts.keys().filter(|key| key.0.is_mask()).map(|key| (key.0, key.1[0])).collect();
+        let masks: Vec<_> =
+            self.machine.facts.keys().filter(|key| key.0.is_mask()).map(|key| (key.0, key.1[0])).collect();
         for (fact, value) in masks {
             let Operand { ty, .. } = self.values[value];
             let term = self.machine.fact(fact, &[self.values[value]], ty);

@@ -55,7 +55,8 @@ impl Extractor<'_> {
 
     fn text(&self, id: Id, depth: usize, names: &mut Vec<Id>) -> String {
         let node = self.graph.node_of(id);
-        let operands: Vec<_> = node.children().iter().map(|&child| self.operand_text(child, depth + 1, names)).collect();
+        let operands: Vec<_> =
+            node.children().iter().map(|&child| self.operand_text(child, depth + 1, names)).collect();
         format!("{}({})", node.op, operands.join(", "))
     }
 

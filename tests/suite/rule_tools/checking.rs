@@ -23,13 +23,18 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("rule merge: sub(x, sub(x, y)) => y", "there is a rule `merge` already", "a.rules:2"),
     ("rule o: xor(or(b, a), and(a, b)) => xor(a, b)", "is a duplicate of `merge`", "one of them"),
     ("rule bits.or_zero: or(x, 0) => x", "there is a rule `bits.or_zero` already", "rename"),
-    ("select p: x64.not(x) => x64.xor.i(x, -1)  select q: x64.not(y: i32) => x64.neg(x64.inc(y))", "can never win", "`p` is at"),
+    (
+        "select p: x64.neg(x) => x64.inc(x64.not(x))  select q: x64.neg(y) => x64.dec(x64.inc(x64.inc(x64.not(y))))",
+        "can never win",
+        "`p` is at",
+    ),
     ("op mine(x: i32): i32 = x", "a declaration cannot be loaded", "build again"),
 ];
 
 #[test]
 fn one_run_reports_every_fault_with_its_line_and_a_suggestion() {
-    let text: String = [MERGE.to_owned()].into_iter().chain(FAULTS.iter().map(|fault| format!("{}\n", fault.0))).collect();
+    let text: String =
+        [MERGE.to_owned()].into_iter().chain(FAULTS.iter().map(|fault| format!("{}\n", fault.0))).collect();
     let report = Desk::with(&[("a.rules", &text)]).run("PATH=; ocellus rules check a.rules").fails(&[]);
     for (line, (source, message, help)) in (3..).zip(FAULTS) {
         let mut faults = report.split("\n\n").filter(|fault| fault.starts_with(&format!("error: a.rules:{line}:")));
@@ -47,7 +52,11 @@ fn overlap_with_a_built_in_rule_is_only_a_note() {
         rule never_below_zero: ult(x, 0) => 0
         select dear: xor(x, y) => x64.xor(x64.not(x), x64.not(y))
         rule associate: xor(xor(x, y), z) => xor(x, xor(y, z))";
-    let words = ["note: a.rules:1:6: `absorb_or` is a duplicate of `bits.absorb_or`", "`dear` can never win", "7 rules checked"];
+    let words = [
+        "note: a.rules:1:6: `absorb_or` is a duplicate of `bits.absorb_or`",
+        "`dear` can never win",
+        "7 rules checked",
+    ];
     Desk::with(&[("a.rules", rules)]).run("ocellus rules check a.rules").succeeds(&words);
 }
 
@@ -62,15 +71,21 @@ fn rules_past_the_limits_are_refused() {
         (format!("rule a: {}x{} => x", "add(".repeat(30), ", y)".repeat(30)), "commutative ops"),
         (format!("{}{}", "for a in 1, 2, 3, 4, 5, 6, 7, 8 { ".repeat(20), "}".repeat(20)), "items"),
     ];
-    let check = |(text, cause): &(String, &str)| drop(Desk::with(&[("a.rules", text)]).run("ocellus rules check a.rules").fails(&[cause]));
+    let check = |(text, cause): &(String, &str)| {
+        drop(Desk::with(&[("a.rules", text)]).run("ocellus rules check a.rules").fails(&[cause]))
+    };
     check_each(&cases, |case| case.1.to_owned(), check);
 }
 
 #[test]
 fn the_list_has_docs_and_on_request_the_text() {
-    let desk = Desk::with(&[("a.rules", &format!("{MERGE}for op in and, or {{ rule $op.twice: $op($op(x, y), y) => $op(x, y) }}"))]);
+    let desk = Desk::with(&[(
+        "a.rules",
+        &format!("{MERGE}for op in and, or {{ rule $op.twice: $op($op(x, y), y) => $op(x, y) }}"),
+    )]);
     assert!(!desk.run("ocellus rules list a.rules").succeeds(&["merge", "One of the two.", "or.twice"]).contains("=>"));
-    desk.run("ocellus rules list a.rules --source").succeeds(&["a.rules:3", "rule or.twice: or(or(x, y), y) => or(x, y)"]);
+    desk.run("ocellus rules list a.rules --source")
+        .succeeds(&["a.rules:3", "rule or.twice: or(or(x, y), y) => or(x, y)"]);
     assert_eq!(desk.run("ocellus rules list").succeeds(&["bits.absorb_or"]).lines().count(), built_in().rules.len());
     desk.run("ocellus rules list --ops").succeeds(&["x64.add.i(x: i32 | i64, #y: i32 | i64): i32 | i64, flags"]);
 }

@@ -67,7 +67,10 @@ impl Desk {
         command.args(["-c", &format!("ocellus() {{ \"$0\" \"$@\"; }}; {line}"), env!("CARGO_BIN_EXE_ocellus")]);
         command.current_dir(self.0.folder()).env("OCELLUS_CACHE", self.0.path("cache")).env_remove("OCELLUS_SOLVER");
         let output = command.output().unwrap();
-        Outcome { code: output.status.code().unwrap(), text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap() }
+        Outcome {
+            code: output.status.code().unwrap(),
+            text: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+        }
     }
 }
 

@@ -12,7 +12,12 @@ fn an_output_is_blessed_compared_and_shown_as_a_diff() {
     desk.run("ocellus test golden --bless").succeeds(&["1 blessed"]);
     desk.run("ocellus test golden").succeeds(&["1 passed, 0 failed"]);
     desk.write("my rules.rules", "");
-    desk.run("ocellus test golden/mixed.ll").fails(&["FAILED golden/mixed.ll", "the output has changed", "\n+ ", "andl"]);
+    desk.run("ocellus test golden/mixed.ll").fails(&[
+        "FAILED golden/mixed.ll",
+        "the output has changed",
+        "\n+ ",
+        "andl",
+    ]);
     desk.run("mkdir empty; ocellus test empty").fails(&["no .ll or .oir files"]);
 }
 

@@ -51,7 +51,9 @@ fn a_guard_that_never_holds_fails() {
 #[test]
 fn no_answer_is_no_proof() {
     let desk = Desk::with(&[("a.rules", MERGE)]);
-    for (solver, reason) in [("exec sleep 1000", "timed out"), ("exit 3", "has stopped"), ("echo unknown; exec cat", "unknown")] {
+    for (solver, reason) in
+        [("exec sleep 1000", "timed out"), ("exit 3", "has stopped"), ("echo unknown; exec cat", "unknown")]
+    {
         desk.script("solver", solver);
         let timeout = if reason == "timed out" { "--timeout 0.05" } else { PATIENT };
         desk.run(&format!("ocellus rules prove a.rules --solver ./solver {timeout}")).fails(&["is not proved", reason]);
@@ -79,9 +81,13 @@ fn an_exception_is_proved_below_its_width_and_tested_above() {
         desk.write("a.rules", rule);
         desk.run("ocellus rules prove a.rules")
     };
-    prove("rule a: add(mul(x, y), mul(x, z)) => mul(x, add(y, z)) unproved above 8 \"wide products\"")
-        .succeeds(&["unproved above 8 bits (wide products)", "tested on", "1 marked as exceptions"]);
+    prove("rule a: add(mul(x, y), mul(x, z)) => mul(x, add(y, z)) unproved above 8 \"wide products\"").succeeds(&[
+        "unproved above 8 bits (wide products)",
+        "tested on",
+        "1 marked as exceptions",
+    ]);
     prove("rule a: and(x: word, 0xffffffff) => x unproved above 8 \"hope\"").fails(&["counterexample at i64"]);
-    prove("rule a: eq(xor(x: i64, lshr(x, 13)), 0x123456789abcdef1) => 0 unproved above 64 \"hope\"").fails(&["counterexample"]);
+    prove("rule a: eq(xor(x: i64, lshr(x, 13)), 0x123456789abcdef1) => 0 unproved above 64 \"hope\"")
+        .fails(&["counterexample"]);
     prove("rule a: add(x, 0) => x unproved \"\"").fails(&["needs its reason"]);
 }

@@ -47,6 +47,7 @@ impl Arguments {
             eprintln!("with {firings} of the firings: {}", if is_good { "good" } else { "bad" });
             Ok(is_good)
         };
-        print(&bisect(source, &self.options, &rules, &suspects, &mut judge).map_err(failure)?).map(|()| ExitCode::SUCCESS)
+        print(&bisect(source, &self.options, &rules, &suspects, &mut judge).map_err(failure)?)
+            .map(|()| ExitCode::SUCCESS)
     }
 }

@@ -28,7 +28,9 @@ impl Arguments {
         for file in files {
             match format(&file.text) {
                 Ok(text) if text == file.text => continue,
-                Ok(text) if self.check || self.paths.is_empty() => print(&diff(&file.text, &text, [&file.path, "formatted"]))?,
+                Ok(text) if self.check || self.paths.is_empty() => {
+                    print(&diff(&file.text, &text, [&file.path, "formatted"]))?
+                }
                 Ok(text) => {
                     write(Path::new(&file.path), text.as_bytes()).map_err(fault_in(&file.path))?;
                     continue;

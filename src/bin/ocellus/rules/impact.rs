@@ -13,8 +13,10 @@ use crate::files::{fault_in, print, read_ir};
 use crate::{Outcome, failure, usage_error};
 
 #[derive(clap::Args)]
-#[command(after_help = "A rule that --disable-rule names stays on in the compilation without RULES, so that a changed \
-    copy is measured against its original.")]
+#[command(
+    after_help = "A rule that --disable-rule names stays on in the compilation without RULES, so that a changed \
+    copy is measured against its original."
+)]
 pub struct Arguments {
     /// A file or a folder of rules, or the name of built-in ones
     #[arg(value_name = "RULES")]
@@ -48,7 +50,8 @@ impl Arguments {
         let mut options = Options { disable_rule: Vec::new(), ..self.options.clone() };
         options.rules.retain(|path| *path != self.subject);
         let mut without = load::rules(&options).map_err(failure)?.0;
-        let mut subjects = if self.subject.exists() { Vec::new() } else { without.matching(&self.subject.to_string_lossy()) };
+        let mut subjects =
+            if self.subject.exists() { Vec::new() } else { without.matching(&self.subject.to_string_lossy()) };
         let mut with = without.clone();
         if subjects.is_empty() {
             options.rules.push(self.subject.clone());

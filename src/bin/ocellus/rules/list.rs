@@ -57,5 +57,11 @@ fn signature(op: &Declaration) -> String {
     };
     let operands: Vec<_> = op.operands().iter().map(operand).collect();
     let results: Vec<_> = op.results().iter().map(|port| port.types.to_string()).collect();
-    format!("{}({}){}{}\n", op.name, operands.join(", "), if results.is_empty() { "" } else { ": " }, results.join(", "))
+    format!(
+        "{}({}){}{}\n",
+        op.name,
+        operands.join(", "),
+        if results.is_empty() { "" } else { ": " },
+        results.join(", ")
+    )
 }

@@ -54,8 +54,12 @@ impl Arguments {
         let is_all = self.selection.paths.is_empty() && self.selection.only.is_empty();
         let ops: Vec<_> = program.ops.values().filter(|_| is_all).collect();
         errors.par_extend(ops.into_par_iter().filter_map(|op| match prover.attributes(op)? {
-            Verdict::Refuted { counterexample, .. } => Some(format!("error: `{}` is declared wrongly\n{counterexample}", op.name)),
-            Verdict::NotProved(reason) => Some(format!("error: the attributes of `{}` are not proved: {reason}", op.name)),
+            Verdict::Refuted { counterexample, .. } => {
+                Some(format!("error: `{}` is declared wrongly\n{counterexample}", op.name))
+            }
+            Verdict::NotProved(reason) => {
+                Some(format!("error: the attributes of `{}` are not proved: {reason}", op.name))
+            }
             _ => None,
         }));
         errors.iter().for_each(|error| eprintln!("{error}\n"));
