@@ -3,6 +3,7 @@
 mod abi;
 mod encode;
 mod frame;
+mod pairs;
 mod print;
 
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
@@ -54,6 +55,7 @@ impl Target for Aarch64 {
 
     fn reach_slots(&self, instructions: &mut Vec<Instruction>) {
         frame::reach_slots(instructions);
+        pairs::join_slot_accesses(instructions);
     }
 
     fn prologue(&self, frame: &Frame, out: &mut Vec<Emitted>) {

@@ -15,6 +15,7 @@ const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp
 
 impl Translator<'_> {
     pub fn receive_result_address(&mut self) -> Result<()> {
+        self.check_wide_registers(Some(self.function.symbol), [self.result].into_iter())?;
         if self.returns_in_memory(self.result)? {
             self.function.parameters.push(Passing::Result);
             self.result_address = Some(self.function.add_parameter(Block::ENTRY, Type::I64));
@@ -23,6 +24,7 @@ impl Translator<'_> {
     }
 
     pub fn receive_parameter(&mut self, parameter: &Parameter) -> Result<Values> {
+        self.check_wide_registers(Some(self.function.symbol), [parameter.ty].into_iter())?;
         let earlier = self.function[Block::ENTRY].parameters.iter().copied();
         let mut passing = self.passing(parameter.ty, parameter.attributes, earlier)?;
         self.receive(parameter.ty, Direction::Argument, |this, ty, own| {
@@ -91,6 +93,9 @@ impl Translator<'_> {
             }
             _ => self.scalar(operands[0])?,
         };
+        let direct =
+            (self.function[callee].op == Op::Symbol).then(|| Symbol::from_u32(self.function[callee].payload as u32));
+        self.check_wide_registers(direct, operands[1..].iter().map(|operand| operand.ty).chain([ty]))?;
         if op == Op::TailCall && ty != self.result {
             fail!(self.at.span(), "a `musttail` call gives what its function returns");
         }

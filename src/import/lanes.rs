@@ -48,6 +48,10 @@ impl Packing {
         (self.count - part * self.per_part()).min(self.per_part())
     }
 
+    pub fn part(self, index: usize) -> Scalar {
+        Scalar { ty: Type::V128, bits: self.lanes_in(index) as u32 * self.lane.bits() }
+    }
+
     /// The integer type that is as wide as a lane.
     pub fn bits(self) -> Type {
         Type::holding(self.lane.bits())

@@ -22,6 +22,8 @@ pub enum Numeric {
     Library(Symbol, Float),
     /// The same, but it stores the second result through a last argument.
     LibraryWithOutput(Symbol, Float),
+    /// Two functions of the C library, which each give one of the results.
+    LibraryTwice([Symbol; 2], Float),
     /// Of floats, the first operand may be a start, and the order counts.
     Reduce(Lanewise),
     Saturating {
@@ -29,9 +31,16 @@ pub enum Numeric {
     },
     Canonicalise,
     FloatClass,
+    /// The number of the first lane of a mask that is set.
+    FirstActive,
+    /// The last lane for which a mask is set.
+    LastActive,
     /// The lanes at consecutive addresses, or at a vector of them.
     MaskedLoad,
     MaskedStore,
+    /// NEON's accesses to several vectors, and whether their lanes alternate in memory.
+    LoadStructures(bool),
+    StoreStructures(bool),
     /// A target's own intrinsic, as its op of that name or one of its variants for a shape.
     Builtin(Op),
 }
@@ -94,6 +103,12 @@ impl Numeric {
             "fptosi.sat" | "fptoui.sat" => Saturating { signed: base == "fptosi.sat" },
             "canonicalize" => Canonicalise,
             "is.fpclass" => FloatClass,
+            "sincos" => {
+                let format = format?;
+                LibraryTwice(["sin", "cos"].map(|name| library(name, format, module)), format.working())
+            }
+            "experimental.cttz.elts" => FirstActive,
+            "experimental.vector.extract.last.active" => LastActive,
             "masked.load" | "masked.gather" => MaskedLoad,
             "masked.store" | "masked.scatter" => MaskedStore,
             "modf" | "frexp" => LibraryWithOutput(library(base, format?, module), format?.working()),
@@ -107,6 +122,11 @@ impl Numeric {
                 "fmin" | "fmax" => math(&format!("{}num", &name[1..]), format?, module)?,
                 _ => math(name.strip_prefix('f').filter(|it| matches!(*it, "minimum" | "maximum"))?, format?, module)?,
             }),
+            _ if let Some((verb, count)) = base.strip_prefix("aarch64.neon.").and_then(|it| it.split_at_checked(2))
+                && let ("ld" | "st", "2" | "3" | "4" | "1x2" | "1x3" | "1x4") = (verb, count) =>
+            {
+                (if verb == "ld" { LoadStructures } else { StoreStructures })(count.len() == 1)
+            }
             _ if base.starts_with("x86.") || base.starts_with("aarch64.") => {
                 Builtin(arch.op_named(base).or_else(|| arch.op_named(&format!("{base}.i8x16")))?)
             }
@@ -214,11 +234,43 @@ impl Translator<'_> {
             (FloatClass, &[value, classes]) if let Some(format) = format(self, value) => {
                 self.float_class(value, format, self.tree.literal(classes)?)?
             }
+            (LibraryTwice(functions, working), [argument]) => {
+                let call = |function| self.numeric(Library(function, working), argument.ty, arguments);
+                return Ok(functions
+                    .map(call)
+                    .into_iter()
+                    .collect::<Result<Option<Vec<_>>>>()?
+                    .map(|it| it.concat().into()));
+            }
+            (FirstActive, &[mask, _])
+                if let (Ty::Integer(bits), Ty::Integer(1)) = (ty, self.types().lanes(mask.ty).1) =>
+            {
+                let whole = Scalar::integer(self.total_bits(mask.ty)?);
+                self.check(Ty::Integer(whole.bits.max(bits)).scalar())?;
+                let lanes = self.bitcast(mask, Ty::Integer(whole.bits))?;
+                let count = self.compute(Op::Cttz, whole, &lanes);
+                smallvec![self.resize(count, whole, Scalar::integer(bits), false)]
+            }
+            (LastActive, &[data, mask, rest])
+                if self.types().lanes(mask.ty) == (self.types().lanes(data.ty).0, Ty::Integer(1)) =>
+            {
+                let lanes = self.lanes(data)?.into_iter().zip(self.lanes(mask)?);
+                let rest = self.scalar_of(rest, self.types().lanes(data.ty).1)?;
+                smallvec![lanes.fold(rest, |rest, (lane, test)| self.emit(
+                    Op::Select,
+                    self.function[lane].ty,
+                    &[test, lane, rest]
+                ))]
+            }
             // Before LLVM 22, the alignment stands before the mask.
             (MaskedLoad, &[addresses, .., mask, rest]) if rest.ty == ty => {
                 return self.masked_access(Op::Load, addresses, mask, rest);
             }
             (MaskedStore, &[data, addresses, .., mask]) => return self.masked_access(Op::Store, addresses, mask, data),
+            (LoadStructures(interleaved), &[address]) => return self.load_structures(ty, address, interleaved),
+            (StoreStructures(interleaved), &[_, .., address]) => {
+                return self.store_structures(&arguments[..arguments.len() - 1], address, interleaved);
+            }
             (Builtin(op), _) => return self.builtin(op, arguments),
             _ => return Ok(None),
         }))

@@ -8,7 +8,7 @@ use super::support::Flags;
 use super::syntax::Attributes;
 use super::types::{Composite, Float, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Op, Passing, Type, Value};
+use crate::ir::{Linkage, Op, Passing, Symbol, Type, Value};
 
 /// Values as they cross a call.
 pub type Words = SmallVec<[(Value, Passing); 8]>;
@@ -77,6 +77,17 @@ impl Translator<'_> {
                     self.parcels(self.check(self.types().member(ty, index))?.1, parcels)?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// With AVX, other compilers pass a long vector in one register, which this code never uses. Only functions that
+    /// all come from here can agree.
+    pub fn check_wide_registers(&self, callee: Option<Symbol>, mut types: impl Iterator<Item = Ty>) -> Result<()> {
+        let is_own = |symbol| matches!(self.unit.module[symbol].linkage, Linkage::Internal | Linkage::Private);
+        let is_long = |ty| self.packing(ty).is_some_and(|packing| packing.parts() > 1);
+        if self.flags.contains(Flags::WIDE_REGISTERS) && !callee.is_some_and(is_own) && types.any(is_long) {
+            fail!(self.at.span(), "with AVX enabled, passing a vector of more than 128 bits is not supported");
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Shuffles of any length, as shuffles of the bytes of one or two registers.
 
+use indexmap::IndexSet;
+
 use super::function::{Translator, Values};
 use super::lanes::Packing;
 use super::syntax::{Atom, Operand};
@@ -50,29 +52,77 @@ impl Translator<'_> {
         bytes.chunks(16).map(|bytes| self.gather_bytes(bytes)).collect()
     }
 
-    /// Takes in one source after another, in the order in which they are first needed.
     fn gather_bytes(&mut self, wanted: &[Option<(Value, usize)>]) -> Value {
-        let Some(&(first, _)) = wanted.iter().flatten().next() else { return self.constant(Type::V128, 0) };
-        let mut mask = [u8::MAX; 16];
-        let take = |mask: &mut [u8; 16], source: Value, start: u8| {
-            let own = mask
-                .iter_mut()
-                .zip(wanted)
-                .filter_map(|(place, byte)| Some((place, byte.filter(|it| it.0 == source)?)));
-            own.for_each(|(place, (_, byte))| *place = start + byte as u8);
-        };
-        take(&mut mask, first, 0);
-        let mut gathered = None;
-        while let Some((next, _)) = wanted.iter().zip(mask).find_map(|(byte, place)| byte.filter(|_| place == u8::MAX))
-        {
-            take(&mut mask, next, 16);
-            let bytes = self.constant(Type::V128, u128::from_le_bytes(mask));
-            gathered = Some(self.emit(Op::Shuffle, Type::V128, &[gathered.unwrap_or(first), next, bytes]));
-            (0..).zip(&mut mask).filter(|(_, place)| **place != u8::MAX).for_each(|(index, place)| *place = index);
+        let sources: IndexSet<Value> = wanted.iter().flatten().map(|byte| byte.0).collect();
+        if sources.len() > 2 {
+            return self.gather_from_many(wanted, &sources);
         }
-        gathered.unwrap_or_else(|| {
-            let bytes = self.constant(Type::V128, u128::from_le_bytes(mask));
-            self.emit(Op::Permute, Type::V128, &[first, bytes])
-        })
+        let number = |(source, byte): (Value, usize)| (byte + if source == sources[0] { 0 } else { 16 }) as u8;
+        let mask = std::array::from_fn(|place| wanted.get(place).copied().flatten().map_or(u8::MAX, number));
+        let mask = self.constant(Type::V128, u128::from_le_bytes(mask));
+        match sources.len() {
+            0 => self.constant(Type::V128, 0),
+            1 => self.emit(Op::Permute, Type::V128, &[sources[0], mask]),
+            _ => self.emit(Op::Shuffle, Type::V128, &[sources[0], sources[1], mask]),
+        }
+    }
+
+    /// Each half of the sources gives its bytes in a row. For an interleaving, each step is then one instruction, if
+    /// the row starts where an interleaving of two whole registers would have it.
+    fn gather_from_many(&mut self, wanted: &[Option<(Value, usize)>], sources: &IndexSet<Value>) -> Value {
+        let mut joined = wanted.to_vec();
+        let (first, second) = sources.as_slice().split_at(sources.len().div_ceil(2));
+        for half in [first, second].into_iter().filter(|half| half.len() > 1) {
+            let own = wanted
+                .iter()
+                .enumerate()
+                .filter(|(_, byte)| byte.is_some_and(|it| half.iter().any(|&one| one == it.0)));
+            let (places, bytes): (Vec<usize>, Vec<Option<(Value, usize)>>) = own.unzip();
+            let start = bytes[0].map_or(0, |(_, byte)| 2 * byte % 16).min(16 - bytes.len());
+            let row = self.gather_bytes(&[vec![None; start], bytes].concat());
+            (start..).zip(places).for_each(|(byte, place)| joined[place] = Some((row, byte)));
+        }
+        self.gather_bytes(&joined)
+    }
+
+    /// NEON's `ld2` and its kin: `count` vectors that lie in memory one after the other, or lane by lane.
+    pub fn load_structures(&mut self, ty: Ty, address: Operand, interleaved: bool) -> Result<Option<Values>> {
+        let (count, member) = (self.types().length(ty).unwrap_or(0) as usize, self.types().member(ty, 0));
+        let Some(packing) = member.ok().and_then(|(_, member)| self.one_register(member)) else { return Ok(None) };
+        let (address, all) =
+            (self.scalar_of(address, Ty::Pointer)?, Packing { count: count * packing.count, ..packing });
+        let parts: Values =
+            (0..all.parts()).map(|it| self.load_scalar(Op::Load, all.part(it), address, 16 * it as u64)).collect();
+        let place = |vector: usize, lane: usize| {
+            if interleaved { lane * count + vector } else { vector * packing.count + lane }
+        };
+        let wanted = |vector| (0..packing.count).map(|lane| Some(place(vector, lane))).collect::<Vec<_>>();
+        Ok(Some((0..count).flat_map(|vector| self.gather(&parts, packing.lane, &wanted(vector))).collect()))
+    }
+
+    pub fn store_structures(
+        &mut self,
+        vectors: &[Operand],
+        address: Operand,
+        interleaved: bool,
+    ) -> Result<Option<Values>> {
+        let packing = self.one_register(vectors[0].ty).filter(|_| vectors.iter().all(|it| it.ty == vectors[0].ty));
+        let Some(packing) = packing else { return Ok(None) };
+        let sources = vectors.iter().map(|&vector| self.values(vector)).collect::<Result<Vec<_>>>()?.concat();
+        let (address, all) =
+            (self.scalar_of(address, Ty::Pointer)?, Packing { count: vectors.len() * packing.count, ..packing });
+        let source = |index: usize| match interleaved {
+            true => index % vectors.len() * packing.per_part() + index / vectors.len(),
+            false => index / packing.count * packing.per_part() + index % packing.count,
+        };
+        let parts = self.gather(&sources, packing.lane, &(0..all.count).map(|it| Some(source(it))).collect::<Vec<_>>());
+        for (index, part) in parts.into_iter().enumerate() {
+            self.store_scalar(Op::Store, all.part(index), part, address, 16 * index as u64);
+        }
+        Ok(Some(Values::new()))
+    }
+
+    fn one_register(&self, ty: Ty) -> Option<Packing> {
+        self.packing(ty).filter(|packing| !packing.is_mask && packing.parts() == 1)
     }
 }

@@ -59,6 +59,7 @@ bitflags::bitflags! {
         const SHADOW_STACK = 1 << 48;
         const RESERVES_REGISTERS = 1 << 49;
         const EXECUTABLE = 1 << 50;
+        const WIDE_REGISTERS = 1 << 51;
     }
 }
 
@@ -195,6 +196,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     // A feature that only allows more instructions is harmless, since the code keeps to the baseline.
     (TargetFeature, ALWAYS, "+64bit, +cmov, +cx8, +fxsr, +mmx, +sse, +sse2, +x87, +v8a, +fp-armv8, +neon"),
     (TargetFeature, Honoured(Flags::RESERVES_REGISTERS), "+reserve-*"),
+    (TargetFeature, Honoured(Flags::WIDE_REGISTERS), "+avx"),
     (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, \
         ras, bti, pauth, gcs, aes, sha3, sm4, sve*, sme*, bf16, i8mm, fp16fml, complxnum, jsconv, ccidx, ccdp, ccpp, \
         dit, flagm, altnzcv, fptoint, fpac, lse2, mte, perfmon, predres, rand, rcpc-immo, sb, spe*, ssbs, trbe, ete, \

@@ -343,9 +343,7 @@ impl<'module> Types<'module> {
                     self.check_addressable(ty)?;
                 }
                 if let Some(packing) = Packing::of(self.lanes(ty)) {
-                    let part =
-                        |index| Scalar { ty: Type::V128, bits: packing.lanes_in(index) as u32 * packing.lane.bits() };
-                    parts.extend((0..packing.parts()).map(|index| (offset + 16 * index as u64, part(index))));
+                    parts.extend((0..packing.parts()).map(|index| (offset + 16 * index as u64, packing.part(index))));
                     return Ok(());
                 }
                 for index in 0..self.length(ty).unwrap_or(0) {

@@ -213,6 +213,7 @@ fn takes_address(op: Op, address: &Address) -> bool {
     match encoding_form(op) {
         "access" => [0, size].contains(&address.shift) && (is_scaled(0..0x1000) || (-256..256).contains(&offset)),
         "pair" => address.index.is_none() && is_scaled(-64..64),
+        "address_of" if matches!(address.base, Base::Symbol(_)) => false,
         "address_of" => [0xfff_u32, 0xff_f000].iter().any(|field| offset.unsigned_abs() & !field == 0),
         _ => true,
     }

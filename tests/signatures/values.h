@@ -15,7 +15,7 @@ __attribute__((noinline)) static u128 bits(int number) {
 
 #define VALUE(place, number)                                                                                           \
     _Generic((place), _Bool: bits(number) & 1, float: (short)bits(number) / 8.0f, double: (int)bits(number) / 8.0,    \
-             default: (__typeof__(place))bits(number))
+             long double: (long)bits(number) / 8.0L, default: (__typeof__(place))bits(number))
 
 __attribute__((noinline)) static void expect(int holds, const char *function, const char *place) {
     if (!holds) printf("%s: %s is wrong\n", function, place);

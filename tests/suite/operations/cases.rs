@@ -145,6 +145,16 @@ pub fn integer_vectors(module: &mut Module) {
     let ty = Integer(64).times(2);
     let halves = format!("%x = and $T %a, {}\n%y = lshr $T %b, {}\n", ty.all(u32::MAX), ty.all(32));
     module.case("mul of halves", ty, ty, &format!("{halves}%r = mul $T %x, %y"));
+    let ty = Integer(32).times(4);
+    module.case("powers of two", ty, ty, &format!("%n = and $T %a, {}\n%r = shl $T {}, %n", ty.all(31), ty.all(1)));
+    module.case("clear within", ty, ty, "%x = and $T %a, %b\n%r = xor $T %x, %b");
+    let (ty, wide) = (Integer(16).times(8), Integer(32).times(8));
+    let call = module.call(wide, "usub.sat", &[wide], &[(wide, "%x"), (wide, "%all")]);
+    let body = format!(
+        "%x = zext $T %a to {wide}\n%n = load i32, ptr %b.at\n%one = insertelement {wide} poison, i32 %n, i32 0
+        %all = shufflevector {wide} %one, {wide} poison, {wide} zeroinitializer\n%y = {call}\n%r = trunc {wide} %y to $T"
+    );
+    module.case("promoted difference", ty, ty, &body);
 }
 
 pub fn wide_integers(module: &mut Module) {
@@ -169,6 +179,7 @@ pub fn masks(module: &mut Module) {
         );
         let through = "ours: %at = alloca $M\nours: store $M %m, ptr %at\nours: %r = load volatile $M, ptr %at";
         case("through memory", mask, &format!("{through}\nclang: %r = freeze $M %m"));
+        case("any", BIT.alone(), &format!("%x = bitcast $M %m to {bits}\n%r = icmp ne {bits} %x, 0"));
         case("select of masks", mask, "%x = xor $M %m, %n\n%y = icmp ugt $T %c, %a\n%r = select $M %y, $M %x, $M %n");
         case("last lane", BIT.alone(), &format!("%r = extractelement $M %m, i32 {}", count - 1));
         case(
@@ -199,6 +210,26 @@ pub fn masks(module: &mut Module) {
             );
         }
         reductions(module, ty, start, (mask, "%m"));
+        let (int, lane) = (Integer(32).alone(), ty.lane.alone());
+        let call = module.call(int, "experimental.cttz.elts", &[int, mask], &[(mask, "%m"), (BIT.alone(), "false")]);
+        let zeros = module.call(bits, "cttz", &[bits], &[(bits, "%x"), (BIT.alone(), "false")]);
+        let other =
+            format!("clang: %x = bitcast $M %m to {bits}\nclang: %y = {zeros}\nclang: %z = zext {bits} %y to i128");
+        module.case(
+            "first active",
+            ty,
+            int,
+            &format!("{start}ours: %r = {call}\n{other}\nclang: %r = trunc i128 %z to i32"),
+        );
+        if count == 4 {
+            let call = module.call(
+                lane,
+                "experimental.vector.extract.last.active",
+                &[ty],
+                &[(ty, "%c"), (mask, "%m"), (lane, "7")],
+            );
+            module.case("last active", ty, lane, &format!("{start}%r = {call}"));
+        }
     }
 }
 
@@ -252,7 +283,14 @@ pub fn floats(module: &mut Module) {
             let call = module.call(ty, op, &[ty], &[a, b]);
             module.case(op, ty, ty, &format!("%x = {call}\n%r = fadd $T %x, zeroinitializer"));
         }
-        let lane = ty.lane.alone();
+        let (lane, both) = (ty.lane.alone(), format!("{{ {ty}, {ty} }}"));
+        let (call, cosine) = (module.call(&both, "sincos", &[ty], &[a]), module.call(ty, "cos", &[ty], &[a]));
+        module.case(
+            "sincos",
+            ty,
+            ty,
+            &format!("ours: %x = {call}\nours: %r = extractvalue {both} %x, 1\nclang: %r = {cosine}"),
+        );
         if ty.count.is_none() {
             let both = format!("{{ {ty}, i32 }}");
             let call = module.call(&both, "frexp", &[ty, Integer(32).alone()], &[a]);
@@ -400,13 +438,16 @@ pub fn lanes(module: &mut Module) {
             let insert = format!("%x = extractelement $T %b, i8 0\n%r = insertelement $T %a, {lane} %x, i8 {index}");
             module.case(&format!("insert {index}"), ty, ty, &format!("{variable}{insert}"));
         }
-        let mut built = "%v0 = bitcast $T %c to $T\n".to_owned();
+        let mut built = String::new();
         for index in 0..count {
             let base = if index == 0 { "poison".to_owned() } else { format!("%v{index}") };
-            built += &format!("%x{index} = extractelement $T %a, i32 {}\n", count - 1 - index);
+            built += &format!("%p{index} = getelementptr {lane}, ptr %operands, i32 {}\n", count - 1 - index);
+            built += &format!("%x{index} = load {lane}, ptr %p{index}\n");
             built += &format!("%v{} = insertelement $T {base}, {lane} %x{index}, i32 {index}\n", index + 1);
         }
-        module.case("build", ty, ty, &format!("{built}%r = freeze $T %v{count}"));
+        if ty.bits().is_power_of_two() {
+            module.case("build", ty, ty, &format!("{built}%r = freeze $T %v{count}"));
+        }
         module.case("splat", ty, ty, &spread(ty, "r", "a"));
         module.case(
             "select",
@@ -440,6 +481,15 @@ pub fn lanes(module: &mut Module) {
             let indices = constant(Integer(32).times(length), |index| mask[index as usize].to_string());
             let body = format!("%r = shufflevector $T %a, $T %b, <{length} x i32> {indices}");
             module.case(&format!("shuffle {mask:?}"), ty, ty.lane.times(length), &body);
+        }
+    }
+    for ty in [Integer(8).times(32), Integer(16).times(16), Integer(32).times(8)] {
+        let count = 2 * ty.count.unwrap();
+        for step in [4, count / 4] {
+            let indices =
+                constant(Integer(32).times(count), |index| (index % step * (count / step) + index / step).to_string());
+            let body = format!("%r = shufflevector $T %a, $T %b, <{count} x i32> {indices}");
+            module.case(&format!("interleave by {step}"), ty, ty.lane.times(count), &body);
         }
     }
     let ty = Integer(32).times(4);

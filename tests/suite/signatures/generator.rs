@@ -15,26 +15,34 @@ pub struct Signature {
 #[derive(Clone, Debug)]
 enum Type {
     Scalar(&'static str),
+    /// The type of a lane, and their number.
+    Vector(&'static str, usize),
     /// Each field is an array, of the given length.
     Struct(Vec<(Type, usize)>),
 }
 
 const NARROW: &[&str] = &["_Bool", "signed char", "unsigned char", "short", "unsigned short"];
 const INTEGERS: &[&str] = &["int", "unsigned", "long", "long", "__int128"];
-const FLOATS: &[&str] = &["float", "double"];
+const FLOATS: &[&str] = &["float", "float", "double", "double", "long double"];
+const VECTORS: &[(&str, usize)] = &[("signed char", 16), ("short", 4), ("int", 4), ("float", 2), ("double", 2)];
 
 fn scalar(names: &'static [&'static str]) -> impl Strategy<Value = Type> + Clone {
     select(names).prop_map(Type::Scalar)
 }
 
+fn vector() -> impl Strategy<Value = Type> + Clone {
+    select(VECTORS).prop_map(|(lane, count)| Type::Vector(lane, count))
+}
+
 fn any_scalar() -> impl Strategy<Value = Type> + Clone {
-    prop_oneof![scalar(NARROW), scalar(INTEGERS), scalar(FLOATS)]
+    prop_oneof![2 => scalar(NARROW), 2 => scalar(INTEGERS), 2 => scalar(FLOATS), 1 => vector()]
 }
 
 fn structure() -> impl Strategy<Value = Type> {
     let small = || vec((any_scalar(), Just(1)), 1..4).prop_map(Type::Struct);
     // Five floats are one too many for a homogeneous aggregate.
-    let floats = (scalar(FLOATS), 1..6usize).prop_map(|(ty, count)| Type::Struct(vec![(ty, 1); count]));
+    let floats = (prop_oneof![3 => scalar(FLOATS), 1 => vector()], 1..6usize)
+        .prop_map(|(ty, count)| Type::Struct(vec![(ty, 1); count]));
     let bytes = (1..18usize).prop_map(|length| Type::Struct(vec![(Type::Scalar("unsigned char"), length)]));
     let nested = vec((prop_oneof![any_scalar(), small()], 1..3usize), 1..4).prop_map(Type::Struct);
     prop_oneof![4 => small(), 4 => floats, 1 => bytes, 1 => nested]
@@ -45,7 +53,7 @@ pub fn signature() -> impl Strategy<Value = Signature> {
     // Only long runs of one class use up its registers.
     let run = |names| vec(prop_oneof![4 => scalar(names), 1 => any()], 5..14);
     let named = prop_oneof![vec(any(), 0..6), vec(any(), 6..20), run(INTEGERS), run(FLOATS)];
-    let promoted = || prop_oneof![scalar(INTEGERS), scalar(&["double"]), structure()];
+    let promoted = || prop_oneof![scalar(INTEGERS), scalar(&["double", "long double"]), vector(), structure()];
     let variadic = prop::option::weighted(0.35, (promoted(), vec(promoted(), 1..12)));
     (prop_oneof![any_scalar(), structure()], named, variadic).prop_map(|(result, mut named, variadic)| {
         // `va_start` needs a last named parameter that promotion leaves alone.
@@ -60,13 +68,18 @@ impl Type {
         let field = |(index, (ty, length)): (usize, &(Type, usize))| format!("{} f{index}[{length}]; ", ty.spelling());
         match self {
             Type::Scalar(name) => (*name).to_owned(),
+            Type::Vector(lane, count) => format!("__attribute__((vector_size({count} * sizeof({lane})))) {lane}"),
             Type::Struct(fields) => format!("struct {{ {}}}", fields.iter().enumerate().map(field).collect::<String>()),
         }
     }
 
     /// The C expression for each scalar in a variable.
     fn places(&self, variable: &str) -> Vec<String> {
-        let Type::Struct(fields) = self else { return vec![variable.to_owned()] };
+        let fields = match self {
+            Type::Scalar(_) => return vec![variable.to_owned()],
+            Type::Vector(_, count) => return (0..*count).map(|lane| format!("{variable}[{lane}]")).collect(),
+            Type::Struct(fields) => fields,
+        };
         let field = |(index, (ty, length)): (usize, &(Type, usize))| -> Vec<_> {
             (0..*length).flat_map(|element| ty.places(&format!("{variable}.f{index}[{element}]"))).collect()
         };
