@@ -86,7 +86,7 @@ impl Placement {
         let excluded = match variable.gain {
             _ if variable.recompute.is_none() => 0,
             0 => description.callee_saved,
-            gain if 2 * gain >= u32::from(description.save_bytes) * (1 + problem.steps.exits) => 0,
+            gain if gain.saturating_mul(2) >= u32::from(description.save_bytes) * (1 + problem.steps.exits) => 0,
             _ => self.dear_registers(description, variable.ty),
         };
         self.occupancy.allocatable & description.registers_for(variable.ty) & !excluded

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::Cfg;
-use crate::ir::{Arch, Block, Function, Kind, Op, Passing, Role, Traits, Type, Value, evaluate};
+use crate::ir::{Arch, Block, Function, Kind, Node, Op, Passing, Role, Traits, Type, Value, evaluate};
 
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
@@ -95,6 +95,7 @@ impl Verifier<'_> {
                 "the arguments do not fit the parameters of {}",
                 edge.target
             );
+            require!(arguments.iter().all(|&it| self.fits_register(it)), "an argument is in no register");
             arguments.iter().try_for_each(|&argument| self.check_use(block, argument))?;
         }
         Ok(())
@@ -226,8 +227,8 @@ impl Verifier<'_> {
     }
 
     fn fits_register(&self, value: Value) -> bool {
-        let ty = self.function[value].ty;
-        ty.carrier() == ty && ty != Type::I128
+        let Node { ty, op, .. } = self.function[value];
+        ty.carrier() == ty && ty != Type::I128 && (op.info().kind != Kind::Form || op.has(Traits::VIEW))
     }
 
     fn check_use(&self, block: Block, value: Value) -> Result<(), String> {

@@ -65,7 +65,7 @@ impl Float {
 impl Translator<'_> {
     pub fn call_helper(&mut self, name: &str, arguments: &[(Value, Ty)], ty: Ty) -> Result<Value> {
         let Some(symbol) = self.unit.module.find(name.as_bytes()) else {
-            unreachable!("`{name}` is among the helpers")
+            fail!(self.at.span(), "the name of this intrinsic does not fit its types");
         };
         Ok(self.call_with(symbol, arguments, ty)?[0])
     }

@@ -13,9 +13,8 @@ use crate::ir::text::stray_character;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
 #[logos(skip r"[ \t\r\n\u{feff}]+")]
-#[logos(skip(r"(;|#dbg_)[^\r\n]*", allow_greedy = true))]
-// The entries of a summary for link-time optimisation.
-#[logos(skip(r"\^[0-9]+[ \t]*=[^\r\n]*", allow_greedy = true))]
+// Comments, debug records, and the entries of a summary for link-time optimisation.
+#[logos(skip(r"(;|#dbg_|\^[0-9]+[ \t]*=)[^\r\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 #[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
 #[rustfmt::skip]

@@ -173,7 +173,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (StringAttribute, Honoured(Flags::FRAME_POINTER_UNLESS_LEAF), "frame-pointer=non-leaf-no-reserve"),
     (StringAttribute, Honoured(Flags::NO_TAIL_CALLS), "disable-tail-calls=true"),
     (StringAttribute, Honoured(Flags::NO_JUMP_TABLES), "no-jump-tables=true"),
-    (StringAttribute, Honoured(Flags::PROBES_STACK), "probe-stack=inline-asm"),
+    (StringAttribute, Honoured(Flags::PROBES_STACK), "probe-stack=inline-asm, probe-stack=__rust_probestack"),
     (StringAttribute, Honoured(Flags::MARKS_TARGETS), "branch-target-enforcement=, branch-target-enforcement=true"),
     (StringAttribute, Honoured(Flags::SIGNS_RETURN), "sign-return-address=all"),
     (StringAttribute, Honoured(Flags::SIGNS_RETURN_UNLESS_LEAF), "sign-return-address=non-leaf"),

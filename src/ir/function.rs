@@ -71,7 +71,8 @@ pub struct Node {
     pub marks: Marks,
     pub block: Block,
     pub operands: List,
-    /// A constant's bits or number, the number of another leaf or of a result, an alias's value, or an index into a side table.
+    /// A constant's bits or number, the number of another leaf or of a result, an alias's value, or an index into a
+    /// side table.
     pub payload: u64,
     pub next_result: PackedOption<Value>,
     /// Kept by `analysis::uses` and the rewriter; stale elsewhere.

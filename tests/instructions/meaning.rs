@@ -67,7 +67,7 @@ fn run(case: &Case, before: &State, unspecified: u128) -> Result<Expected, Refus
         results.map_err(|stop| if stop == Stop::Trap { Refusal::Traps } else { Refusal::Misses(model.last_access) })?;
 
     // An access without an addressing mode may be an atomic one, which must be aligned.
-    if case.address.is_none() && model.last_access % 16 != 0 {
+    if case.address.is_none() && !model.last_access.is_multiple_of(16) {
         return Err(Refusal::Misses(model.last_access));
     }
     let mut expected = Expected { state: model.state, known: [u128::MAX; CELLS], nan: None };

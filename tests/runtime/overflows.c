@@ -42,7 +42,7 @@ int main(int count, char **arguments) {
     if (which >= 24) {
         length = which, buffer();
     } else {
-        guard = (char *)mmap(0, BELOW + PAGE + ABOVE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + BELOW;
+        guard = mmap(0, BELOW + PAGE + ABOVE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + BELOW;
         mprotect(guard, PAGE, PROT_NONE);
         ucontext_t back, context;
         getcontext(&context);

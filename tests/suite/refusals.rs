@@ -73,7 +73,7 @@ fn malformed_input() {
         ("@x = global i32 0\n»@x = global i32 1", "@x"),
         ("define i32 @f(i64 %x) {\n  ret i32 »%x\n}", "%x"),
         (
-            "define i32 @f(i1 %c) {\n br i1 %c, label %a, label %b\na: %x = add i32 1, 2\n br label %b\nb: ret i32 »%x }",
+            "define i8 @f(i1 %c) { br i1 %c, label %a, label %b\na: %x = add i8 1, 2 br label %b\nb: ret i8 »%x }",
             "dominate",
         ),
         ("define void @f() {\n  ret void\ndead:\n  %x = add i32 %x, »%missing\n  ret void\n}", "%missing"),
@@ -88,7 +88,7 @@ fn malformed_input() {
         ("define i32 @f() {\n  %x = »musttail call i32 @f()\n  ret i32 1\n}", "`musttail`"),
         ("define void »@f() {\n  invoke void @f() to label %a unwind label %a\na:\n  ret void\n}", "`personality`"),
         (
-            "define void @f() personality ptr @f {\n  invoke void @f() to label %a unwind label %a\na:\n  »ret void\n}",
+            "define void @f() personality ptr @f { invoke void @f() to label %a unwind label %a\na: »ret void }",
             "`landingpad`",
         ),
     ]);

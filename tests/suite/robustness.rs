@@ -29,6 +29,11 @@ fn what_fuzzing_found_stays_mended() {
     check_each(&inputs, |input| input.name.clone(), assert_survives);
 }
 
+/// Roughly tells apart values, numbers and other words, and those that a comma follows.
+fn kind(word: &str) -> (Option<char>, bool, bool) {
+    (word.chars().next().map(|first| first.clamp('9', 'a')), word.starts_with('%'), word.ends_with(", "))
+}
+
 /// A word that is put in place of another of the same text mostly leaves the syntax right, and breaks the rest.
 #[test]
 fn exchanged_words_never_panic() {
@@ -41,7 +46,6 @@ fn exchanged_words_never_panic() {
         let mut words: Vec<_> = input.text.split_inclusive([' ', '\n']).collect();
         for (place, other) in changes {
             let place = place.index(words.len());
-            let kind = |word: &str| (word.chars().next().map(|it| it.max('9').min('a')), word.starts_with('%'), word.ends_with(", "));
             let alike: Vec<_> = words.iter().copied().filter(|word| kind(word) == kind(words[place])).collect();
             words[place] = alike[other.index(alike.len())];
         }

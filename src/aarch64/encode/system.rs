@@ -37,7 +37,8 @@ impl Encoder<'_> {
     }
 
     pub(super) fn local_exec(&mut self, d: Operand, variable: Operand) {
-        self.relocated(0xd2a0_0000 | field(d), elf::R_AARCH64_TLSLE_MOVW_TPREL_G1, variable, 0);
+        // The linker chooses between `movz` and `movn`, and assemblers leave it the second.
+        self.relocated(0x92a0_0000 | field(d), elf::R_AARCH64_TLSLE_MOVW_TPREL_G1, variable, 0);
         self.relocated(0xf280_0000 | field(d), elf::R_AARCH64_TLSLE_MOVW_TPREL_G0_NC, variable, 0);
     }
 

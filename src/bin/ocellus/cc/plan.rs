@@ -1,4 +1,4 @@
-//! Asks clang's driver what it would run. So it alone reads the command line, and every option means what it does there.
+//! Asks clang's driver what it would run. It alone reads the command line, so options mean what they do there.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
