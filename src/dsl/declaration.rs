@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Program;
+use super::deferred::Deferred;
 use super::diagnostic::{Result, Span, fail};
 use super::expression::{Draft, Expression, Operation, Scope, check_arity};
 use super::primitive::Effect;
@@ -71,6 +72,8 @@ bitflags::bitflags! {
         const IS_CONTENT = 1 << 23;
         /// The first two operands may be exchanged if the last, a condition, is negated.
         const SWAPS = 1 << 24;
+        /// Does nothing that a program can see, though it may keep its order.
+        const HINT = 1 << 30;
     }
 }
 
@@ -97,7 +100,7 @@ pub struct Declaration {
     pub traits: Traits,
     pub cost: i32,
     /// One expression for each result, or one for the effect. Its values are the ports.
-    pub meaning: Vec<Expression>,
+    pub meaning: Deferred<Vec<Expression>>,
     pub traps: Option<Expression>,
     /// The bits of the result that are surely zero.
     pub zeros: Option<Expression>,
@@ -152,7 +155,7 @@ impl Declaration {
             arity: source.operands.len(),
             traits: Traits::empty(),
             cost: (kind != Kind::Form).into(),
-            meaning: Vec::new(),
+            meaning: Vec::new().into(),
             traps: None,
             zeros: None,
             tied: None,
@@ -213,6 +216,7 @@ impl Declaration {
         if !source.meaning.is_empty() && source.meaning.len() != source.results.len().max(1) {
             fail!(source.name.span, "the meaning needs one expression for each result");
         }
+        let mut meaning = Vec::new();
         for (index, term) in source.meaning.iter().enumerate() {
             let mut scope = self.scope(program, None);
             let void = scope.types.fixed(Type::Void);
@@ -228,8 +232,9 @@ impl Declaration {
                     self.traits |= traits;
                 }
             }
-            self.meaning.push(self.settle(&scope, &draft, &term.span)?);
+            meaning.push(self.settle(&scope, &draft, &term.span)?);
         }
+        self.meaning = meaning.into();
         Ok(())
     }
 

@@ -13,6 +13,7 @@
 
 mod check;
 pub mod declaration;
+mod deferred;
 pub mod diagnostic;
 pub mod expression;
 pub mod fact;

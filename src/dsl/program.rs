@@ -8,6 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::declaration::Declaration;
+use super::deferred::Deferred;
 use super::diagnostic::{Diagnostic, Result, fail};
 use super::rule::{Origin, Rule, Stage};
 use super::syntax::{self, Form, Function, Item, Name, Term};
@@ -112,7 +113,7 @@ pub struct Program {
     pub ops: IndexMap<String, Declaration>,
     pub rules: Vec<Rule>,
     pub targets: IndexMap<String, Target>,
-    pub(super) functions: IndexMap<String, Function>,
+    pub(super) functions: IndexMap<String, Deferred<Function>>,
     pub files: Vec<SourceFile>,
     type_sets: IndexMap<String, Vec<Name>>,
     /// Of the built-in items.
@@ -187,7 +188,7 @@ impl Program {
     pub(super) fn add(&mut self, &Entry { file, target, ref item }: &Entry) -> Result<()> {
         match item {
             Item::TypeSet { name, members } => define(&mut self.type_sets, name, members.clone()),
-            Item::Function(function) => define(&mut self.functions, &function.name, function.clone()),
+            Item::Function(function) => define(&mut self.functions, &function.name, function.clone().into()),
             Item::Encoding { name, arity } => define(&mut self.target(target, name)?.encodings, name, *arity),
             Item::Registers { class, names } => {
                 let first = match class.text.as_str() {

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::deferred::Deferred;
 use super::diagnostic::Span;
 use super::expression::{Expression, TypeOf};
 use super::types::TypeSet;
@@ -51,7 +52,7 @@ pub struct Rule {
     /// The rule as it is written, with the names of its families filled in.
     pub text: String,
     /// What the rule calls its values.
-    pub names: Vec<(String, usize)>,
+    pub names: Deferred<Vec<(String, usize)>>,
     /// The text of each test that `&&` joins into the guard.
     pub(super) clauses: Vec<String>,
     pub exception: Option<Exception>,
@@ -61,8 +62,8 @@ pub struct Rule {
     /// The types that each matched value may have.
     pub types: Vec<TypeSet>,
     pub conditions: Vec<Condition>,
-    pub guard: Option<Expression>,
-    pub steps: Vec<Step>,
+    pub guard: Deferred<Option<Expression>>,
+    pub steps: Deferred<Vec<Step>>,
     pub replacement: usize,
     pub sibling_replacement: Option<usize>,
     /// The new instructions stand where the sibling stood, and not where the root did.

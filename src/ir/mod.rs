@@ -7,6 +7,7 @@ mod constants;
 pub mod debug;
 pub mod evaluate;
 mod exceptions;
+mod freeze;
 mod function;
 pub mod interpret;
 mod module;

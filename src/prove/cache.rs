@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::claim::Claim;
+
 pub struct Receipt(PathBuf);
 
 impl Receipt {
-    pub fn of(folder: &Path, parts: impl Iterator<Item = String>) -> Receipt {
-        let hash = parts.fold(Sha256::new(), |hash, part| hash.chain_update(part).chain_update([0])).finalize();
+    /// Another release may spell a query in another way, and another solver may be less trusted.
+    pub fn of<'a>(folder: &Path, solver: &Path, claims: impl Iterator<Item = &'a Claim>) -> Receipt {
+        let queries: Vec<_> = claims.map(|claim| (&claim.formula, claim.given, claim.fails)).collect();
+        let key = (env!("CARGO_PKG_VERSION"), solver.to_string_lossy(), queries);
+        let hash = Sha256::digest(postcard::to_allocvec(&key).expect("it is all numbers and text"));
         Receipt(folder.join("proofs").join(hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>()))
     }
 

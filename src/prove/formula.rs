@@ -4,15 +4,16 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use serde::Serialize;
 
 use crate::dsl::primitive::{Primitive, fused_multiply_add};
 use crate::dsl::types::Type;
 
 /// Operands have lower numbers than their users.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Term(pub usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Kind {
     Number(u128),
     /// With a number that makes it unlike all others.
@@ -22,7 +23,7 @@ pub enum Kind {
     FusedMultiplyAdd,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 pub struct Node {
     pub kind: Kind,
     pub ty: Type,
@@ -33,6 +34,7 @@ pub struct Node {
 pub const FALSE: Term = Term(0);
 pub const TRUE: Term = Term(1);
 
+#[derive(Serialize)]
 pub struct Formula {
     nodes: IndexSet<Node, FxBuildHasher>,
 }

@@ -45,7 +45,7 @@ pub struct Settings {
     #[arg(long, help_heading = "Proving", value_name = "PROGRAM", env = "OCELLUS_SOLVER")]
     pub solver: Option<PathBuf>,
     /// How long the solver may take for one query
-    #[arg(long, help_heading = "Proving", value_name = "SECONDS", default_value = "20", value_parser = parse_seconds)]
+    #[arg(long, help_heading = "Proving", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
     pub timeout: Duration,
     /// Where proofs are remembered [default: ~/.cache/ocellus]
     #[arg(long, help_heading = "Proving", value_name = "DIR", env = "OCELLUS_CACHE")]
@@ -54,7 +54,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { solver: None, timeout: Duration::from_secs(20), cache: None }
+        Settings { solver: None, timeout: Duration::from_secs(30), cache: None }
     }
 }
 
@@ -123,11 +123,7 @@ impl Prover {
         let is_excepted =
             |claim: &Claim| exception.is_some_and(|it| claim.widest() > it.above.unwrap_or(0) || it.above.is_none());
         let receipt = self.solver.as_ref().zip(self.cache.as_ref()).map(|(solver, folder)| {
-            let queries = claims
-                .iter()
-                .filter(|claim| !is_excepted(claim))
-                .flat_map(|claim| [claim.given, claim.fails].map(|test| smt::query(&claim.formula, test, &[]).text));
-            Receipt::of(folder, queries.chain([solver.path.display().to_string()]))
+            Receipt::of(folder, &solver.path, claims.iter().filter(|claim| !is_excepted(claim)))
         });
         let is_cached = receipt.as_ref().is_some_and(Receipt::exists);
         if is_cached && exception.is_none() {
@@ -176,8 +172,9 @@ pub fn examples(program: &Program, rule: &Rule, count: usize) -> impl Iterator<I
 /// An op that the rule removes or builds, and of which nothing is known.
 fn without_meaning<'a>(program: &'a Program, rule: &Rule) -> Option<&'a Declaration> {
     let built = rule.steps.iter().filter_map(|step| if let Step::Build { op, .. } = step { Some(*op) } else { None });
-    let does_something =
-        |op: &Declaration| !op.results().is_empty() || op.traits.intersects(Traits::WRITES | Traits::TERMINATOR);
+    let has_effect = |op: &Declaration| {
+        op.traits.intersects(Traits::WRITES | Traits::TERMINATOR) && !op.traits.contains(Traits::HINT)
+    };
     let ops = [rule.root()].into_iter().chain(built).map(|op| &program.ops[op]);
-    ops.into_iter().find(|op| op.meaning.is_empty() && does_something(op))
+    ops.into_iter().find(|op| op.meaning.is_empty() && (has_effect(op) || !op.results().is_empty()))
 }

@@ -105,12 +105,14 @@ impl<'claim> Trials<'claim> {
 
     fn walk(&mut self, wanted: usize, visit: &mut impl FnMut(&mut Self) -> bool) -> usize {
         let (mut seen, mut kept, mut least) = (FxHashSet::default(), Vec::new(), usize::MAX);
+        let mut guarded = self.variables.clone();
+        guarded.retain(|variable| self.for_guard.binary_search(variable).is_ok());
         for attempt in 0..wanted.max(STRIDE) * ATTEMPTS_PER_TRIAL {
-            let count = self.variables.len();
-            let (one, changes_all) =
-                (self.random.usize(..count.max(1)), attempt % STRIDE == 0 || self.random.u8(..4) == 0);
-            for index in (0..count).filter(|&index| changes_all || index == one) {
-                self.bits[self.variables[index].0] = self.value_for(self.variables[index]);
+            let changes_all = attempt % STRIDE == 0 || self.random.u8(..4) == 0;
+            let pool = if self.random.bool() { &guarded } else { &self.variables };
+            let one = self.random.choice(pool).copied();
+            for variable in self.variables.clone().into_iter().filter(|&it| changes_all || Some(it) == one) {
+                self.bits[variable.0] = self.value_for(variable);
             }
             let misses = self.misses();
             if misses > least && attempt % STRIDE != 0 {
@@ -167,6 +169,8 @@ impl<'claim> Trials<'claim> {
             met,
             in_each_lane(any % 16),
             in_each_lane(any % 256),
+            in_each_lane(u128::from(any as u8 & 1) * 255),
+            any & (u128::MAX / 255 * 31),
         ];
         let plain = choices[random.usize(..choices.len())];
         let plain = [plain, plain, plain, plain, plain.wrapping_neg(), !plain][random.usize(..6)] & ty.mask();

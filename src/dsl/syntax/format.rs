@@ -89,7 +89,7 @@ fn pieces<'text>(text: &'text str, item_starts: &[usize]) -> Vec<Piece<'text>> {
         is_in_attributes = !starts_item && token != "}" && (is_in_attributes || previous == "{" && !is_comment);
         let is_outermost =
             starts_item || matches!(token, "{" | "}") || is_in_attributes && matches!(previous, "{" | ";");
-        let indent = INDENT * (braces.len() + usize::from(!is_outermost));
+        let indent = INDENT * (braces.len() + usize::from(!is_outermost) + depth.min(1));
         let is_word = |text: &str| text.starts_with(is_letter) && !matches!(text, "if" | "in");
         let follows_term = is_word(previous) || matches!(previous, ")" | "]");
         // The word that starts an attribute is not a term.

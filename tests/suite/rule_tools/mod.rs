@@ -2,9 +2,11 @@
 
 mod checking;
 mod explaining;
+mod firing;
 mod loading;
 mod pinning;
 mod proving;
+mod tutorial;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
