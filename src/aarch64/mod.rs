@@ -55,7 +55,7 @@ impl Target for Aarch64 {
 
     fn reach_slots(&self, instructions: &mut Vec<Instruction>) {
         frame::reach_slots(instructions);
-        pairs::join_slot_accesses(instructions);
+        pairs::join_accesses(instructions);
     }
 
     fn prologue(&self, frame: &Frame, out: &mut Vec<Emitted>) {

@@ -1,4 +1,5 @@
-//! Joins neighbouring accesses to the frame. Rules cannot, since the offsets of slots are known only at the end.
+//! Joins the neighbouring accesses that rules cannot: those to the frame, whose offsets are known only at the end, and
+//! those of vectors whose bases have turned out to be one register.
 
 use super::Aarch64;
 use super::registers::SP;
@@ -23,14 +24,15 @@ struct Access {
     address: Address,
 }
 
-pub fn join_slot_accesses(instructions: &mut Vec<Instruction>) {
+pub fn join_accesses(instructions: &mut Vec<Instruction>) {
     instructions.dedup_by(|second, first| joined(first, second).map(|both| *first = both).is_some());
 }
 
 #[inline]
-fn slot_access(instruction: &Instruction) -> Option<Access> {
+fn access(instruction: &Instruction) -> Option<Access> {
+    let is_vector = matches!(instruction.op, Op::A64LoadV128 | Op::A64StoreV128);
     let address = instruction.operands.iter().find_map(|operand| match *operand {
-        Operand::Memory(address @ Address { base: Base::Register(SP), index: None, .. }) => Some(address),
+        Operand::Memory(address @ Address { base: Base::Register(base), index: None, .. }) if base == SP || is_vector => Some(address),
         _ => None,
     })?;
     let Instruction { op, operands: [result, stored, ..], .. } = Aarch64.spell_out(instruction);
@@ -39,13 +41,13 @@ fn slot_access(instruction: &Instruction) -> Option<Access> {
 }
 
 fn joined(first: &Instruction, second: &Instruction) -> Option<Instruction> {
-    let mut both = [slot_access(first)?, slot_access(second)?];
+    let mut both = [access(first)?, access(second)?];
     both.sort_by_key(|access| access.address.offset);
     let [low, high] = both;
     let (size, offset, at) = (1 << low.pair.info().code, low.address.offset, Operand::Memory(low.address));
     let fits = offset % size == 0 && (-64..64).contains(&(offset / size));
     let operands = match low.pair.info().results() {
-        _ if !fits || low.pair != high.pair || high.address.offset != offset + size => return None,
+        _ if !fits || (low.pair, low.address.base) != (high.pair, high.address.base) || high.address.offset != offset + size => return None,
         [] => [Operand::None, low.register, high.register, at],
         _ if low.register == high.register => return None,
         _ => [low.register, at, high.register, Operand::None],
