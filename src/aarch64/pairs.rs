@@ -32,7 +32,11 @@ pub fn join_accesses(instructions: &mut Vec<Instruction>) {
 fn access(instruction: &Instruction) -> Option<Access> {
     let is_vector = matches!(instruction.op, Op::A64LoadV128 | Op::A64StoreV128);
     let address = instruction.operands.iter().find_map(|operand| match *operand {
-        Operand::Memory(address @ Address { base: Base::Register(base), index: None, .. }) if base == SP || is_vector => Some(address),
+        Operand::Memory(address @ Address { base: Base::Register(base), index: None, .. })
+            if base == SP || is_vector =>
+        {
+            Some(address)
+        }
         _ => None,
     })?;
     let Instruction { op, operands: [result, stored, ..], .. } = Aarch64.spell_out(instruction);
@@ -47,7 +51,12 @@ fn joined(first: &Instruction, second: &Instruction) -> Option<Instruction> {
     let (size, offset, at) = (1 << low.pair.info().code, low.address.offset, Operand::Memory(low.address));
     let fits = offset % size == 0 && (-64..64).contains(&(offset / size));
     let operands = match low.pair.info().results() {
-        _ if !fits || (low.pair, low.address.base) != (high.pair, high.address.base) || high.address.offset != offset + size => return None,
+        _ if !fits
+            || (low.pair, low.address.base) != (high.pair, high.address.base)
+            || high.address.offset != offset + size =>
+        {
+            return None;
+        }
         [] => [Operand::None, low.register, high.register, at],
         _ if low.register == high.register => return None,
         _ => [low.register, at, high.register, Operand::None],

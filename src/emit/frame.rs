@@ -41,7 +41,9 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         end = end.next_multiple_of(STACK_ALIGNMENT);
     }
     for (slot, data) in slots {
-        let start = end.min(MAX_FRAME).next_multiple_of(data.alignment);
+        // A large variable is filled and copied a vector at a time, and aligned vectors have the better offsets.
+        let wanted = if data.size >= 4 * STACK_ALIGNMENT { STACK_ALIGNMENT } else { data.alignment };
+        let start = end.min(MAX_FRAME).next_multiple_of(wanted);
         positions[slot] = start as i32;
         (end, alignment) = (start.saturating_add(data.size.max(1)), data.alignment.max(alignment));
     }

@@ -1,8 +1,8 @@
 //! The float formats that have no type in the IR, and the conversions between all formats and integers.
 //!
 //! `half` and `bfloat` live as their bits in an `i16` and are computed as `float`, which has enough bits that rounding
-//! twice does no harm. `x86_fp80` lives as an 80-bit integer, and visits the x87 unit through a slot for each operation.
-//! `fp128` lives in a vector register, and the compiler's run-time library computes with it.
+//! twice does no harm. `x86_fp80` lives as an 80-bit integer, and visits the x87 unit through a slot for each
+//! operation. `fp128` lives in a vector register, and the compiler's run-time library computes with it.
 
 use super::function::{Translator, Values};
 use super::syntax::Operand;
@@ -182,7 +182,7 @@ impl Translator<'_> {
         })
     }
 
-    /// To `float`, towards zero, with the last bit set if that loses any. Rounding further then comes out as if done once.
+    /// To `float`, towards zero, with the last bit set if that loses any. Rounding further is then as if done once.
     fn round_to_odd(&mut self, value: Value, from: Float) -> Result<Value> {
         let (ty, nearest) = (Ty::Float(from), self.change_format(value, from, Float::Single)?);
         let back = self.change_format(nearest, Float::Single, from)?;

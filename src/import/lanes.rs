@@ -1,8 +1,8 @@
 //! How a vector lives in the IR, and the way between that and its lanes.
 //!
-//! A vector of machine-sized numbers is packed into as many `v128` values as it needs, lowest lanes first. The lanes of
-//! the last that it does not fill hold anything. A vector of `i1` is a mask: its lanes are all ones or all zeros, and as
-//! wide as lets it fill one register. Any other vector is a list of scalars.
+//! A vector of machine-sized numbers is packed into as many `v128` values as it needs, lowest lanes first. The lanes
+//! of the last that it does not fill hold anything. A vector of `i1` is a mask: its lanes are all ones or all zeros,
+//! and as wide as lets it fill one register. Any other vector is a list of scalars.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -111,7 +111,8 @@ impl Translator<'_> {
             return self.emit(Op::Widen, Type::V128, &[value]);
         }
         // Above a lone float nothing need be kept, which spares a shuffle.
-        let is_lone = |part: &Value| matches!(self.function.operands(*part), &[first] if self.function[first].ty == lane);
+        let is_lone =
+            |part: &Value| matches!(self.function.operands(*part), &[first] if self.function[first].ty == lane);
         if let Some(lone) = part.filter(|&part| index == 1 && self.function[part].op == Op::Widen).filter(is_lone) {
             let second = self.insert(None, value, 0);
             return self.gather(&[lone, second], lane, &[Some(0), Some(16 / lane.bytes() as usize)])[0];

@@ -33,7 +33,8 @@ static u128 real(int bits, int fraction) {
     int explicit_one = bits == 80, largest = (1 << (bits - 1 - fraction)) - 1, bias = largest / 2;
     int exponents[] = {0, largest, next() % largest, bias, bias + next() % 8 - 2, (bias + next() % 260) % largest};
     int exponent = exponents[next() % 6], below = fraction - explicit_one;
-    u128 digits[] = {0, any_bits() << (below - 3), any_bits(), -1}, significand = digits[next() % 4] % ((u128)1 << below);
+    u128 digits[] = {0, any_bits() << (below - 3), any_bits(), -1};
+    u128 significand = digits[next() % 4] % ((u128)1 << below);
     if (exponent == largest && significand) significand |= (u128)1 << (below - 1);
     if (explicit_one && exponent) significand |= (u128)1 << below;
     return (u128)(next() & 1) << (bits - 1) | (u128)exponent << fraction | significand;

@@ -5,7 +5,8 @@
 static u8 bytes[64];
 
 static void fill(int round) {
-    for (int at = 0; at < COUNT(bytes); at++) bytes[at] = edge((round + at / 4) % EDGES, 32) >> 8 * (at % 4) ^ round / EDGES * at * 37;
+    for (int at = 0; at < COUNT(bytes); at++)
+        bytes[at] = edge((round + at / 4) % EDGES, 32) >> 8 * (at % 4) ^ round / EDGES * at * 37;
 }
 
 // `a` and `b` are vectors of type `T`, and `n` is a count that may exceed any lane's width.

@@ -152,7 +152,8 @@ pub fn integer_vectors(module: &mut Module) {
     let call = module.call(wide, "usub.sat", &[wide], &[(wide, "%x"), (wide, "%all")]);
     let body = format!(
         "%x = zext $T %a to {wide}\n%n = load i32, ptr %b.at\n%one = insertelement {wide} poison, i32 %n, i32 0
-        %all = shufflevector {wide} %one, {wide} poison, {wide} zeroinitializer\n%y = {call}\n%r = trunc {wide} %y to $T"
+        %all = shufflevector {wide} %one, {wide} poison, {wide} zeroinitializer\n%y = {call}
+        %r = trunc {wide} %y to $T"
     );
     module.case("promoted difference", ty, ty, &body);
 }
@@ -221,7 +222,8 @@ pub fn masks(module: &mut Module) {
             int,
             &format!("{start}ours: %r = {call}\n{other}\nclang: %r = trunc i128 %z to i32"),
         );
-        if count == 4 {
+        // Clang gets this wrong for narrower lanes on x86-64.
+        if ty == Integer(32).times(4) {
             let call = module.call(
                 lane,
                 "experimental.vector.extract.last.active",
