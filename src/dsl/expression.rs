@@ -274,7 +274,8 @@ impl<'program> Scope<'program> {
             Some(stage) => {
                 let stages = Stage::ALL.into_iter().filter(|&stage| fact.is_known_in(stage));
                 let stages = stages.map(|stage| format!("`{}`", stage.keyword())).collect::<Vec<_>>().join(" or ");
-                fail!(name.span, "`{}` is not known to {} rules", name.text, stage.name(); "start the rule with {stages}")
+                fail!(name.span, "`{}` is not known to {} rules", name.text, stage.name();
+                    "start the rule with {stages}")
             }
             None => fail!(name.span, "a meaning cannot depend on `{}`", name.text),
         }

@@ -39,7 +39,8 @@ impl Program {
             Item::Declaration(Declaration { name, .. })
             | Item::Encoding { name, .. }
             | Item::Registers { class: name, .. } => {
-                fail!(name.span, "a declaration cannot be loaded"; "put it in Ocellus's `rules` folder, and build again")
+                fail!(name.span, "a declaration cannot be loaded";
+                    "put it in Ocellus's `rules` folder, and build again")
             }
             Item::Cost { ops, .. } => {
                 fail!(ops[0].span, "a cost cannot be loaded"; "put it in Ocellus's `rules` folder, and build again")

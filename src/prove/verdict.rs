@@ -72,7 +72,7 @@ impl Verdict {
             Verdict::NotProved(reason) => Finding::at(
                 rule,
                 format!("`{name}` is not proved: {reason}"),
-                "allow a longer --timeout, or end the rule with `unproved above BITS \"reason\"` or `unproved \"reason\"`",
+                "raise --timeout, or end the rule with `unproved above BITS \"reason\"` or `unproved \"reason\"`",
             ),
         })
     }

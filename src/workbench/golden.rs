@@ -41,7 +41,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Golden>, Error> {
 }
 
 impl Golden {
-    /// What the file gives, if all that it demands holds. `more` has rules to load besides its own, and how to prove them.
+    /// What the file gives, if all that it demands holds. `more` has further rules, and how to prove them.
     pub fn output(&self, more: &Options) -> Result<String, String> {
         let (source, options) = (self.source(), self.options(more)?);
         let rules = load::rules(&options).map_err(|fault| fault.to_string())?.0;
@@ -124,7 +124,7 @@ fn expect_firings(log: &RuleLog, pattern: &str, is_wanted: bool) -> Result<(), S
     }
 }
 
-/// `NAME(ARGUMENTS) = RESULT`. The machine instructions are run by their meanings, so any target can be tested anywhere.
+/// `NAME(ARGUMENTS) = RESULT`. The machine instructions are run by their meanings, so any host can test any target.
 fn expect_result(source: Source, options: &Options, rules: &RuleLog, call: &str) -> Result<(), String> {
     let parts = call.split_once('(').and_then(|(name, rest)| Some((name, rest.split_once(')')?)));
     let parts =

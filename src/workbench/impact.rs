@@ -1,4 +1,4 @@
-//! Compiles with and without some rules, and compares the code. Only the functions where a rule fires are compiled again.
+//! Compiles with and without some rules, and compares the code. Only functions where one fires are compiled again.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -166,7 +166,10 @@ impl Observer for Meter<'_> {
 
 /// A spill costs one more than its instruction.
 fn weigh(code: &Code, arch: Arch, slots: usize) -> Measure {
-    let is_spill_slot = |operand: &Operand| matches!(operand, Operand::Memory(Address { base: Base::Slot(slot), .. }) if slot.as_u32() as usize >= slots);
+    let is_spill_slot = |operand: &Operand| match operand {
+        Operand::Memory(Address { base: Base::Slot(slot), .. }) => slot.as_u32() as usize >= slots,
+        _ => false,
+    };
     let mut measure = Measure::default();
     for block in code.order.iter().map(|&block| &code.blocks[block]) {
         for Instruction { op, operands, .. } in &block.instructions {

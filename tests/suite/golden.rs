@@ -1,6 +1,6 @@
 //! The files of `tests/golden`, through the runner of `ocellus test`.
 //!
-//! `INSTA_UPDATE=always cargo test golden` writes the `.snap` files anew, and so does `ocellus test tests/golden --bless`.
+//! `INSTA_UPDATE=always cargo test golden` writes the `.snap` files anew, as `ocellus test --bless` does.
 
 use ocellus::Options;
 use ocellus::workbench::golden::{Golden, find};
@@ -13,7 +13,9 @@ fn files_give_their_snapshots() {
     let folder = repository("tests/golden");
     let check = |file: &Golden| {
         let text = file.output(&Options::default()).unwrap_or_else(|fault| panic!("{fault}"));
-        insta::with_settings!({ snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::with_settings!({
+            snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true
+        }, {
             insta::assert_snapshot!(file.name.as_str(), text);
         });
         assert_eq!(file.check(&Options::default(), false), Ok(false), "`ocellus test` reads the same file");

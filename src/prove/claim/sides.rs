@@ -252,7 +252,7 @@ impl<'a> Sides<'a> {
             self.faults.push(Fault { when, text: text.clone(), shown: shown.clone(), help: help.into() });
         }
         let help = if world.is_unspecified {
-            "add a guard that rules these values out, or a `: type`; mind that machines differ on NaNs and on long shifts"
+            "add a guard that rules these values out, or a `: type`; machines differ on NaNs and on long shifts"
         } else {
             "add a guard that rules these values out, or a `: type`"
         };

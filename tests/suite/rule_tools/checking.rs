@@ -92,7 +92,8 @@ fn the_list_has_docs_and_on_request_the_text() {
 
 #[test]
 fn formatting_keeps_comments_and_settles() {
-    let untidy = "\n\n// Head.\r\n  for  op in and,or{\n/// Doc.\nrule $op.a :$op( x,# c )=>$op(x,#- - c)if c&1==0&&! is_negative (c) // Why.\n\n\n\n}";
+    let untidy = "\n\n// Head.\r\n  for  op in and,or{\n/// Doc.\n\
+        rule $op.a :$op( x,# c )=>$op(x,#- - c)if c&1==0&&! is_negative (c) // Why.\n\n\n\n}";
     let tidy = "// Head.\nfor op in and, or {\n    /// Doc.\n    \
         rule $op.a: $op(x, #c) => $op(x, #--c) if c & 1 == 0 && !is_negative(c) // Why.\n\n}\n";
     let desk = Desk::with(&[("a.rules", untidy), ("broken.rules", "rule a: add(x")]);

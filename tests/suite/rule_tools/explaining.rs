@@ -92,7 +92,8 @@ fn bisect_finds_the_one_bad_firing() {
         |name: &str, number: u64| format!("define i64 @{name}(i64 %x) {{ %y = xor i64 %x, {number}  ret i64 %y }}\n");
     let secret = (0..5).fold(0, |all, step| all ^ 0x1234_c7da_293a_0b17_u64 >> (13 * step));
     let main = format!(
-        "define i32 @main() {{ %y = call i64 @bad(i64 0)  %t = icmp ne i64 %y, {secret}  %r = zext i1 %t to i32  ret i32 %r }}"
+        "define i32 @main() {{ %y = call i64 @bad(i64 0)  %t = icmp ne i64 %y, {secret}
+        %r = zext i1 %t to i32  ret i32 %r }}"
     );
     let functions: String =
         (1..8).map(|n| if n == 5 { function("bad", secret) } else { function(&format!("f{n}"), n) }).collect();
