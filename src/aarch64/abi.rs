@@ -17,6 +17,7 @@ pub static DESCRIPTION: Description = Description {
     callee_saved: Register::set(&[
         X19, X20, X21, X22, X23, X24, X25, X26, X27, X28, X29, V8, V9, V10, V11, V12, V13, V14, V15,
     ]),
+    register_prices: &[],
     frame_pointer: X29,
     arguments: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],
     results: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],

@@ -16,7 +16,7 @@
 //!    Stores go after the definitions or at the borders, whichever runs less often. A constant or an address is
 //!    computed again instead of being stored.
 //! 6. `output` writes the instructions with their moves, which `moves` puts in order, and `copies` drops those
-//!    that turn out to be needless.
+//!    that turn out to be needless. `renaming` gives the busiest saved registers the shortest names.
 //!
 //! The cost is the total length of the live ranges. `checker` proves the result right by other means.
 
@@ -31,6 +31,7 @@ mod occupancy;
 mod output;
 mod placement;
 mod recipe;
+mod renaming;
 mod split;
 mod steps;
 mod webs;
@@ -65,6 +66,7 @@ impl Allocator {
         if !function.properties.contains(Properties::CALLS_SETJMP) {
             self.copies.remove(&mut code, first_spill_slot, description);
         }
+        renaming::shorten(&mut code, self.steps.named_registers(), description);
         Ok(code)
     }
 }

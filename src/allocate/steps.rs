@@ -126,12 +126,17 @@ impl Variable {
 }
 
 impl Steps {
+    /// The registers that some step takes for itself.
+    pub fn named_registers(&self) -> u64 {
+        self.steps.iter().fold(0, |all, step| all | step.reserved[0] | step.reserved[1])
+    }
+
     pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
         self.clear(function);
         self.withheld =
             function.reserved | if function.keeps_frame_pointer() { description.frame_pointer.bit() } else { 0 };
         self.for_size = function.properties.contains(Properties::FOR_SIZE);
-        self.exits = 1;
+        self.exits = count_exits(function, flow, description);
         let weigh = if self.for_size { weight_for_size } else { weight_for_speed };
         for (position, &block) in (0..).zip(&flow.cfg.order) {
             self.start_block(weigh(flow.frequencies.block(block)));
@@ -310,7 +315,6 @@ impl Steps {
 
     fn call(&mut self, function: &Function, call: Value, description: &Description) -> Result<(), String> {
         let (operands, passings) = (function.operands(call), function.passings(call));
-        self.exits += u32::from(function[call].op == Op::TailCall && description.calls_through_memory);
         let (callee, arguments) = operands.split_at(operands.len() - passings.len());
         if let Some(&callee) = callee.first().filter(|&&callee| function[callee].op != Op::Symbol) {
             let is_form = is_part_of_user(function[function.without_views(callee)].op);
@@ -456,4 +460,19 @@ fn weight_for_size(frequency: f32) -> f32 {
 #[inline]
 pub fn is_part_of_user(op: Op) -> bool {
     op.has(Traits::VIEW) || op.info().kind == Kind::Form
+}
+
+/// Returns share one epilogue, and so do the tail calls that go through a register.
+fn count_exits(function: &Function, flow: &Flow, description: &Description) -> u32 {
+    let (mut returns, mut through_register, mut others) = (0, 0, 0);
+    for exit in flow.cfg.order.iter().map(|&block| function.terminator(block)) {
+        match function[exit].op {
+            Op::Return => returns = 1,
+            Op::TailCall if description.calls_through_memory => others += 1,
+            Op::TailCall if function[function.operands(exit)[0]].op == Op::Symbol => others += 1,
+            Op::TailCall => through_register = 1,
+            _ => {}
+        }
+    }
+    returns + through_register + others
 }

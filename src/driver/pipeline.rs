@@ -283,7 +283,7 @@ fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
     if !cell_loads.is_empty() {
         let description = worker.target.description();
         work.cells.groups =
-            place::contents(&mut worker.rewriter(function, flow), module, flow, description, &cell_loads);
+            place::contents(&mut worker.rewriter(function, flow), flow, description, &cell_loads);
     }
     Ok(())
 }
@@ -298,16 +298,16 @@ fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
 }
 
 fn place(worker: &mut Worker, work: &mut Work) -> Outcome {
+    let mut cells = std::mem::take(&mut work.cells);
     let ((function, flow), description, anchors) = (work.with_flow(), worker.target.description(), worker.anchors);
-    let mut rebased = Vec::new();
     if worker.settings.optimise {
-        rebased = place::constants(&mut worker.rewriter(function, flow), flow, anchors, description);
+        place::constants(&mut worker.rewriter(function, flow), flow, anchors, description, &mut cells);
     }
     // Nothing waits at -O0, unless the input was selected with optimisation.
     if worker.settings.optimise || worker.input.after() == Stage::Select {
         select::select_rest(worker.rewriter(function, flow))?;
     }
-    work.cells.rebased = rebased;
+    work.cells = cells;
     Ok(())
 }
 

@@ -8,15 +8,13 @@ use smallvec::{SmallVec, smallvec};
 use super::cells::Cell;
 use super::data::find_symbol;
 use super::debug::Locator;
-use super::grammar;
-use super::lexer::Tokens;
+use super::lines;
 use super::module::Unit;
 use super::support::Flags;
 use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, Opcode, Operand, Slice, Tree};
 use super::types::{Checked, Composite, Scalar, Ty, Types};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::text::syntax_error;
 use crate::ir::{Block, Function, Marks, Op, Properties, Repeat, Symbol, Type, Value};
 use crate::machine::Description;
 
@@ -89,12 +87,10 @@ impl<'a> Translator<'a> {
             unreachable!("only definitions are translated")
         };
         let (text, estimate) = (unit.tree.text, body.span().len() / BYTES_PER_INSTRUCTION + 8);
-        let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
-        let mut tree =
-            Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() };
-        grammar::BodyParser::new()
-            .parse(&mut tree, Tokens::new(text, body.span()))
-            .map_err(|error| syntax_error(error, text))?;
+        let tree = lines::parse_body(body, || {
+            let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
+            Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() }
+        })?;
 
         let flags = unit.resolve(global.attributes)?.flags | unit.flags;
         let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 2 * estimate);

@@ -28,6 +28,7 @@ mod function;
 mod intrinsic;
 mod lanes;
 mod lexer;
+mod lines;
 mod memory;
 mod module;
 mod numeric;

@@ -38,11 +38,30 @@ pub trait Target: Sync {
     fn unwind_basis(&self) -> CommonInformationEntry;
 }
 
+/// The ways to mention a register in which its number can change the length of an instruction.
+#[derive(Clone, Copy, Default)]
+pub struct Price<Amount> {
+    /// In an instruction on fewer than 64 bits.
+    pub narrow: Amount,
+    pub byte: Amount,
+    /// As the base of an address with no index, and of one with no offset.
+    pub base: Amount,
+    pub bare_base: Amount,
+}
+
+impl<Amount: Copy> Price<Amount> {
+    pub fn parts(&self) -> [Amount; 4] {
+        [self.narrow, self.byte, self.base, self.bare_base]
+    }
+}
+
 pub struct Description {
     pub arch: Arch,
     /// The registers that the allocator may use, best first.
     pub allocation_order: &'static [Register],
     pub callee_saved: u64,
+    /// The bytes that each callee-saved register adds, where they differ.
+    pub register_prices: &'static [(Register, Price<u8>)],
     pub frame_pointer: Register,
     /// Integer registers, then float registers.
     pub arguments: [&'static [Register]; 2],

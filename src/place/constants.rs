@@ -5,6 +5,7 @@ use cranelift_entity::EntitySet;
 use super::anchors::Anchors;
 use super::search::{Base, Search, Use, Wish, count_operands};
 use super::terms::Terms;
+use super::{CellGroup, Cells, Reason};
 use crate::analysis::Flow;
 use crate::ir::{Function, Op, Symbol, Traits, Type, Value};
 use crate::machine::Description;
@@ -38,13 +39,15 @@ struct Placer<'a, 'function> {
     rewriter: &'a mut Rewriter<'function>,
     search: Search<'a>,
     anchors: &'a Anchors,
-    rebased: Vec<Symbol>,
+    cells: &'a mut Cells,
+    /// The bases of the current run, each with the number of its uses.
+    shared: Vec<(Value, usize)>,
 }
 
-/// Returns the symbols that are now reached from a base.
-pub fn constants(rewriter: &mut Rewriter, flow: &Flow, anchors: &Anchors, description: &Description) -> Vec<Symbol> {
+/// Adds to `cells` what it does with anchors and with the GOT.
+pub fn constants(rewriter: &mut Rewriter, flow: &Flow, anchors: &Anchors, description: &Description, cells: &mut Cells) {
     let search = Search::new(rewriter.function, flow, description);
-    let mut placer = Placer { rewriter, search, anchors, rebased: Vec::new() };
+    let mut placer = Placer { rewriter, search, anchors, cells, shared: Vec::new() };
     let mut candidates = placer.collect(description);
     candidates.sort_unstable_by_key(|it| (it.family, it.position, it.at.order));
     let are_near = |low: &Candidate, high: &Candidate| {
@@ -54,10 +57,10 @@ pub fn constants(rewriter: &mut Rewriter, flow: &Flow, anchors: &Anchors, descri
     for run in candidates.chunk_by(are_near) {
         if run.len() > 1 || placer.search.is_worth_a_look(&[run[0].at]) {
             placer.share(run.to_vec());
+            placer.note_got_cell(run);
         }
     }
     placer.search.finish(placer.rewriter.function);
-    placer.rebased
 }
 
 impl Candidate {
@@ -142,6 +145,16 @@ impl Placer<'_, '_> {
         }
     }
 
+    fn note_got_cell(&mut self, run: &[Candidate]) {
+        if let Family::Around(symbol) = run[0].family
+            && !self.rewriter.module[symbol].near
+        {
+            let (symbol, loads, shared) = (Some(symbol), run.len(), self.shared.clone());
+            self.cells.groups.push(CellGroup { symbol, offset: 0, kind: "GOT", loads, shared, reason: Reason::NoGain });
+        }
+        self.shared.clear();
+    }
+
     fn best_base(&self, run: &[Candidate]) -> Option<i64> {
         let distinct: Vec<_> = run.chunk_by(|left, right| left.position == right.position).map(|it| &it[0]).collect();
         let trials = distinct.iter().step_by(distinct.len().div_ceil(MOST_TRIALS).max(1)).flat_map(|it| {
@@ -191,10 +204,11 @@ impl Placer<'_, '_> {
     fn apply(&mut self, run: &[Candidate], position: i64, base: &Base) {
         let computed = self.compute(run, position, base.block);
         let held = self.search.hold(self.rewriter.function, base, &[computed]);
+        self.shared.push((held, base.uses.len()));
         for it in &base.uses {
             let distance = self.locate(it.value).map_or(0, |located| located.1.wrapping_sub(position));
             let function = &mut *self.rewriter.function;
-            self.rebased.extend(function.symbol(function.operands(it.value)[0]));
+            self.cells.rebased.extend(function.symbol(function.operands(it.value)[0]));
             rebase(function, it.value, held, distance);
             self.rewriter.count_firing(RuleId(it.terms.rule));
         }

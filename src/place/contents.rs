@@ -6,7 +6,7 @@ use super::search::{Base, Search, Use, Wish};
 use super::terms::Terms;
 use crate::analysis::Flow;
 use crate::analysis::uses::count_and_sweep;
-use crate::ir::{Function, Module, Op, Symbol, Traits, Type, Value};
+use crate::ir::{Function, Op, Symbol, Traits, Type, Value};
 use crate::machine::Description;
 use crate::rewrite::RuleId;
 use crate::rewrite::directed::Rewriter;
@@ -17,7 +17,7 @@ pub struct CellGroup {
     /// `None` if the address is computed.
     pub symbol: Option<Symbol>,
     pub offset: i64,
-    pub load: Op,
+    pub kind: &'static str,
     pub loads: usize,
     /// Each shared content, with the number of loads that it stands for.
     pub shared: Vec<(Value, usize)>,
@@ -36,7 +36,6 @@ pub enum Reason {
 /// Afterwards no load has a kind, except the pinned ones. What each user may read again is a `content`.
 pub fn contents(
     rewriter: &mut Rewriter,
-    module: &Module,
     flow: &Flow,
     description: &Description,
     loads: &[CellLoad],
@@ -55,21 +54,25 @@ pub fn contents(
         let symbol = function.symbol(function.without_offset(address));
         let offset = function.operands(address).get(1).and_then(|&it| function.bits(it)).unwrap_or(0) as i64;
         // Only such an address is surely readable anywhere.
-        let is_near = symbol.is_some_and(|symbol| module[symbol].near);
+        let is_near = symbol.is_some_and(|symbol| rewriter.module[symbol].near);
         let (loads, shared, reason) = (of_cell.len(), Vec::new(), Reason::NotEqual);
-        let mut group = CellGroup { symbol, offset, load: kind, loads, shared, reason };
+        let name = kind.info().name.trim_start_matches("load.");
+        let mut group = CellGroup { symbol, offset, kind: name, loads, shared, reason };
         for equal in of_cell.chunk_by(|left, right| left.1.content.is_some() && left.1.content == right.1.content) {
-            let mut uses = Vec::new();
+            let (mut uses, mut is_ruled) = (Vec::new(), false);
             for &(order, it) in equal.iter().filter(|(_, it)| it.content.is_some()) {
                 let Some(terms) = Terms::of(rewriter, it.load) else { continue };
                 let node = &mut rewriter.function[it.load];
                 let saving = terms.saves.saturating_mul(if is_near { node.uses.min(1 << 16) as i32 } else { 1 });
-                let saving = if description.calls_through_memory && jumps.contains(&it.load) { 0 } else { saving };
-                uses.push(Use { saving, ..search.use_at(it.load, node.block, positions[&it.load], order, terms) });
+                // The saved registers are restored before a tail call, so it would need a copy.
+                if !jumps.contains(&it.load) || node.uses > 1 {
+                    uses.push(Use { saving, ..search.use_at(it.load, node.block, positions[&it.load], order, terms) });
+                }
+                is_ruled = true;
                 node.op = if is_near && terms.recomputed { Op::Content } else { Op::Load };
             }
             if equal.len() > 1 {
-                group.reason = group.reason.max(if uses.is_empty() { Reason::NoRule } else { Reason::NoGain });
+                group.reason = group.reason.max(if is_ruled { Reason::NoGain } else { Reason::NoRule });
             }
             let Some(first) = uses.first() else { continue };
             let wish = Wish { cost: first.terms.costs, is_movable: is_near && kind == Op::LoadInvariant };

@@ -21,7 +21,7 @@ const MOST_FIRINGS: u32 = 10_000;
 
 pub struct Rewriter<'a> {
     pub function: &'a mut Function,
-    pub(super) module: &'a Module,
+    pub module: &'a Module,
     pub(super) loops: Option<&'a Loops>,
     pub(super) cfg: &'a Cfg,
     log: &'a mut RuleLog,

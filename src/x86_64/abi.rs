@@ -4,7 +4,7 @@ use object::elf;
 
 use super::registers::*;
 use crate::ir::{Arch, Block, Function, Op, Properties, Register, Slot, Type, Value};
-use crate::machine::{ArgumentUsage, Description};
+use crate::machine::{ArgumentUsage, Description, Price};
 
 pub static DESCRIPTION: Description = Description {
     arch: Arch::X8664,
@@ -14,6 +14,14 @@ pub static DESCRIPTION: Description = Description {
         XMM6, XMM7, XMM8, XMM9, XMM10, XMM11, XMM12, XMM13, XMM14, XMM15,
     ],
     callee_saved: Register::set(&[RBX, RBP, R12, R13, R14, R15]),
+    register_prices: &[
+        (RBX, Price { narrow: 0, byte: 0, base: 0, bare_base: 0 }),
+        (RBP, Price { narrow: 0, byte: 1, base: 0, bare_base: 1 }),
+        (R12, Price { narrow: 1, byte: 0, base: 1, bare_base: 0 }),
+        (R13, Price { narrow: 1, byte: 0, base: 0, bare_base: 1 }),
+        (R14, Price { narrow: 1, byte: 0, base: 0, bare_base: 0 }),
+        (R15, Price { narrow: 1, byte: 0, base: 0, bare_base: 0 }),
+    ],
     frame_pointer: RBP,
     arguments: [&[RDI, RSI, RDX, RCX, R8, R9], &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7]],
     // The ABI has two of each; LLVM returns a third integer in rcx, and long vectors in four registers.

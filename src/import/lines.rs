@@ -1,0 +1,352 @@
+//! Parses a body, and takes a short cut through the lines that LLVM prints most.
+//!
+//! The grammar defines the language and words every error. But its tables cost a fifth of all compile time, so a few
+//! common instructions, spaced as LLVM spaces them, are read here directly. Any other statement goes to the grammar by
+//! itself. If that fails too, the grammar starts again on the whole body.
+
+use super::grammar::BodyParser;
+use super::lexer::{Token, Tokens};
+use super::support::Flags;
+use super::syntax::{Atom, Attributes, Instruction, Opcode, Operand, Slice, Statement, Tree};
+use super::types::{Composite, Ty};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::syntax_error;
+
+/// Arrays that nest deeper are left to the grammar, which has the limit.
+const DEEPEST_ARRAY: u32 = 4;
+
+/// Which bytes may stand in a name without quotes.
+static IN_NAMES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
+
+/// `body` includes its braces, and `fresh` makes an empty tree.
+pub fn parse_body<'text>(body: Slice, fresh: impl Fn() -> Tree<'text>) -> Result<Tree<'text>> {
+    let mut tree = fresh();
+    let (text, start, end) = (tree.text, body.start as usize + 1, body.end as usize - 1);
+    if end < start || text.as_bytes()[end] != b'}' {
+        fail!(start - 1..start, "syntax error: this body has no end");
+    }
+    if (Reader { tree: &mut tree, bytes: &text.as_bytes()[..end], at: start, start }).lines().is_none() {
+        tree = fresh();
+        BodyParser::new().parse(&mut tree, Tokens::new(text, start..end)).map_err(|error| syntax_error(error, text))?;
+    }
+    Ok(tree)
+}
+
+/// Each method gives `None` for what it does not know.
+struct Reader<'tree, 'text> {
+    tree: &'tree mut Tree<'text>,
+    bytes: &'text [u8],
+    at: usize,
+    /// Where the last token starts.
+    start: usize,
+}
+
+impl Reader<'_, '_> {
+    fn lines(&mut self) -> Option<()> {
+        while self.at < self.bytes.len() {
+            let (line, operands, attributes) = (self.at, self.tree.operands.len(), self.tree.attributes.len());
+            if self.eat(b"\n") || self.line().is_some() {
+                continue;
+            }
+            self.tree.operands.truncate(operands);
+            self.tree.attributes.truncate(attributes);
+            // LLVM indents the further lines of a statement more deeply, except for a closing bracket.
+            self.at = line;
+            self.skip_line();
+            while matches!(self.bytes[self.at..], [b' ', b' ', b' ' | b']', ..]) {
+                self.skip_line();
+            }
+            BodyParser::new().parse(self.tree, Tokens::new(self.tree.text, line..self.at)).ok()?;
+        }
+        Some(())
+    }
+
+    fn line(&mut self) -> Option<()> {
+        if !self.eat(b"  ") {
+            self.name()?;
+            let label = self.eat(b":").then(|| self.slice())?;
+            self.at += self.bytes[self.at..].iter().take_while(|&&byte| byte == b' ').count();
+            if !self.eat(b"\n") {
+                self.eat(b";").then(|| self.skip_comment())??;
+            }
+            self.tree.labels.push((label, self.tree.statements.len()));
+            return Some(());
+        }
+        if self.eat(b"  #dbg_") {
+            return self.skip_comment();
+        }
+        let mut result = Slice::default();
+        if self.eat(b"%") {
+            self.name()?;
+            result = self.eat(b" =").then(|| Slice::new(self.start - 1, self.at))?;
+        }
+        let opcode = self.token()?;
+        let start = self.start;
+        let instruction = self.instruction(opcode)?;
+        let (at, mut profile) = (Slice::new(start, self.at), Slice::default());
+        while !self.eat(b"\n") {
+            if self.eat(b", !tbaa !") || self.eat(b", !dbg !") || self.eat(b", !llvm.loop !") {
+                self.digits()?;
+            } else {
+                let start = self.at;
+                (profile.end == 0 && self.eat(b", !prof !")).then(|| self.digits())??;
+                profile = Slice::new(start, self.at);
+            }
+        }
+        self.tree.statements.push(Statement { instruction, result, at, profile, mark: Slice::default() });
+        Some(())
+    }
+
+    #[inline]
+    fn instruction(&mut self, opcode: Token) -> Option<Instruction> {
+        let first = self.tree.operands.len() as u32;
+        let (opcode, ty, flags) = match opcode {
+            Token::Load => {
+                let ty = self.ty()?;
+                self.comma()?;
+                self.typed()?;
+                self.alignment().map(|()| (Opcode::Load, ty, Flags::empty()))?
+            }
+            Token::Store => {
+                let ty = self.typed()?;
+                self.comma()?;
+                self.typed()?;
+                self.alignment().map(|()| (Opcode::Store, ty, Flags::empty()))?
+            }
+            Token::GetElementPtr => {
+                // Nothing uses the flags of an address.
+                let _ = self.eat(b" inbounds nuw") || self.eat(b" inbounds");
+                let ty = self.ty()?;
+                self.comma()?;
+                self.typed_list().map(|_| (Opcode::GetElementPtr, ty, Flags::empty()))?
+            }
+            Token::Br => matches!(self.typed_list()?, 1 | 3).then_some((Opcode::Br, Ty::Void, Flags::empty()))?,
+            Token::Select if self.typed_list()? == 3 => {
+                (Opcode::Select, self.tree.operands[first as usize + 1].ty, Flags::empty())
+            }
+            Token::Binary(op) => self.pair().map(|(ty, flags)| (Opcode::Arithmetic(op), ty, flags))?,
+            Token::Icmp => {
+                let Token::Predicate(op) = self.token()? else { return None };
+                self.pair().filter(|pair| pair.1.is_empty()).map(|(ty, flags)| (Opcode::Compare(op), ty, flags))?
+            }
+            Token::Cast(op) => {
+                let (flags, from) = self.words_and_type(false)?;
+                self.value(from)?;
+                (Opcode::Cast(op), self.eat(b" to").then(|| self.ty())??, flags)
+            }
+            Token::Phi => (Opcode::Phi, self.phi()?, Flags::empty()),
+            Token::Call => self.call(Flags::empty())?,
+            Token::Tail(flags) if self.eat(b" call") => self.call(flags)?,
+            Token::Ret if self.eat(b" void") => (Opcode::Ret, Ty::Void, Flags::empty()),
+            Token::Ret => (Opcode::Ret, self.typed()?, Flags::empty()),
+            _ => return None,
+        };
+        Some(Instruction { opcode, ty, flags, operands: first..self.tree.operands.len() as u32 })
+    }
+
+    fn pair(&mut self) -> Option<(Ty, Flags)> {
+        let (flags, ty) = self.words_and_type(false)?;
+        self.value(ty)?;
+        self.comma()?;
+        self.value(ty).map(|()| (ty, flags))
+    }
+
+    fn phi(&mut self) -> Option<Ty> {
+        let ty = self.ty()?;
+        self.eat(b" [").then_some(())?;
+        loop {
+            self.value(ty)?;
+            self.bytes[self.at..].starts_with(b", %").then(|| self.comma())??;
+            self.value(Ty::Label)?;
+            if !self.eat(b" ], [") {
+                return self.eat(b" ]").then_some(ty);
+            }
+        }
+    }
+
+    fn call(&mut self, tail: Flags) -> Option<(Opcode, Ty, Flags)> {
+        let index = self.tree.attributes.len();
+        let (flags, ty) = self.words_and_type(true)?;
+        self.tree.attributes.push(Attributes::with_flags(flags));
+        self.value(Ty::Pointer)?;
+        let mut has_argument = self.eat(b"(").then(|| !self.eat(b")"))?;
+        while has_argument {
+            let ty = self.ty()?;
+            let (mut flags, mut token) = (Flags::empty(), self.token()?);
+            while let Token::Word(more) = token {
+                (flags, token) = (flags | more, self.token()?);
+            }
+            self.push_value(ty, token)?;
+            self.tree.attributes.push(Attributes::with_flags(flags));
+            has_argument = !self.eat(b")");
+            (!has_argument || self.eat(b",")).then_some(())?;
+        }
+        if self.eat(b" #") {
+            let start = self.at - 1;
+            self.tree.attributes[index].group = self.digits().map(|()| Slice::new(start, self.at))?;
+        }
+        Some((Opcode::Call { attributes: index as u32, variadic: false }, ty, flags | tail))
+    }
+
+    #[inline]
+    fn alignment(&mut self) -> Option<()> {
+        self.eat(b", align ").then(|| self.digits())?
+    }
+
+    /// Returns how many.
+    #[inline]
+    fn typed_list(&mut self) -> Option<usize> {
+        for count in 1.. {
+            self.typed()?;
+            if self.bytes[self.at..].starts_with(b", !") || !self.eat(b",") {
+                return Some(count);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    fn typed(&mut self) -> Option<Ty> {
+        let ty = self.ty()?;
+        self.value(ty).map(|()| ty)
+    }
+
+    #[inline]
+    fn value(&mut self, ty: Ty) -> Option<()> {
+        let token = self.token()?;
+        self.push_value(ty, token)
+    }
+
+    #[inline]
+    fn push_value(&mut self, ty: Ty, token: Token) -> Option<()> {
+        let value = match token {
+            Token::Local => Atom::Local,
+            Token::Integer => Atom::Integer,
+            Token::Global => Atom::Global,
+            Token::Real => Atom::Real,
+            Token::Truth(true) => Atom::True,
+            Token::Zero | Token::Truth(false) => Atom::Zero,
+            _ => return None,
+        };
+        self.tree.operands.push(Operand { ty, value, at: self.slice() });
+        Some(())
+    }
+
+    #[inline]
+    fn ty(&mut self) -> Option<Ty> {
+        let token = self.token()?;
+        self.type_from(token, 0)
+    }
+
+    fn words_and_type(&mut self, may_be_void: bool) -> Option<(Flags, Ty)> {
+        let mut flags = Flags::empty();
+        loop {
+            match self.token()? {
+                Token::Word(more) => flags |= more,
+                Token::Void if may_be_void => return Some((flags, Ty::Void)),
+                token => return Some((flags, self.type_from(token, 0)?)),
+            }
+        }
+    }
+
+    #[inline]
+    fn type_from(&mut self, token: Token, depth: u32) -> Option<Ty> {
+        match token {
+            Token::Type(ty) => Some(ty),
+            Token::Local => Some(self.tree.named_type(self.slice())),
+            Token::OpenBracket if depth < DEEPEST_ARRAY => self.array(depth),
+            _ => None,
+        }
+    }
+
+    fn array(&mut self, depth: u32) -> Option<Ty> {
+        self.start = self.at;
+        let count = self.digits().and_then(|()| self.tree.number(self.slice()).ok())?;
+        let token = self.eat(b" x").then(|| self.token())??;
+        let element = self.type_from(token, depth + 1)?;
+        self.eat(b"]").then(|| self.tree.types.intern(Composite::Array(count, element)))
+    }
+
+    /// The next token on this line. The lexer decides all but the plainest.
+    #[inline]
+    fn token(&mut self) -> Option<Token> {
+        self.eat(b" ");
+        self.start = self.at;
+        let (length, token) = match self.bytes[self.at..] {
+            [sigil @ (b'%' | b'@'), ..] => {
+                self.at += 1;
+                self.name()?;
+                self.start -= 1;
+                return Some(if sigil == b'%' { Token::Local } else { Token::Global });
+            }
+            [b'p', b't', b'r', b' ' | b',', ..] => (3, Token::Type(Ty::Pointer)),
+            [b'i', b'3', b'2', b' ' | b',', ..] => (3, Token::Type(Ty::Integer(32))),
+            [b'i', b'6', b'4', b' ' | b',', ..] => (3, Token::Type(Ty::Integer(64))),
+            [b'i', bits @ (b'1' | b'8'), b' ' | b',', ..] => (2, Token::Type(Ty::Integer((bits - b'0').into()))),
+            [b'l', b'a', b'b', b'e', b'l', b' ', ..] => (5, Token::Type(Ty::Label)),
+            [b'l', b'o', b'a', b'd', b' ', ..] => (4, Token::Load),
+            [b'b', b'r', b' ', ..] => (2, Token::Br),
+            [b'0'..=b'9', b',' | b'\n' | b')', ..] => (1, Token::Integer),
+            [b'0'..=b'9', b'0'..=b'9', b',' | b'\n' | b')', ..] => (2, Token::Integer),
+            _ => return self.lexed(),
+        };
+        self.at += length;
+        Some(token)
+    }
+
+    #[inline(never)]
+    fn lexed(&mut self) -> Option<Token> {
+        let (start, token, end) = Tokens::new(self.tree.text, self.at..self.bytes.len()).next()?.ok()?;
+        // The lexer passes over words that mean nothing. Anything else in between is for the grammar.
+        let is_plain = start == self.at || self.bytes[self.at].is_ascii_lowercase();
+        (self.start, self.at) = (start, end);
+        is_plain.then_some(token)
+    }
+
+    #[inline]
+    fn name(&mut self) -> Option<()> {
+        self.start = self.at;
+        self.at += self.bytes[self.at..].iter().position(|&byte| !IN_NAMES[usize::from(byte)])?;
+        (self.at > self.start).then_some(())
+    }
+
+    #[inline]
+    fn digits(&mut self) -> Option<()> {
+        let count = self.bytes[self.at..].iter().position(|byte| !byte.is_ascii_digit())?;
+        self.at += count;
+        (count > 0).then_some(())
+    }
+
+    #[inline]
+    fn comma(&mut self) -> Option<()> {
+        self.eat(b",").then_some(())
+    }
+
+    #[inline(always)]
+    fn eat<const LENGTH: usize>(&mut self, text: &[u8; LENGTH]) -> bool {
+        let is_there = self.bytes.get(self.at..self.at + LENGTH).is_some_and(|found| found == text);
+        self.at += if is_there { LENGTH } else { 0 };
+        is_there
+    }
+
+    fn slice(&self) -> Slice {
+        Slice::new(self.start, self.at)
+    }
+
+    /// A lone carriage return would end it too.
+    fn skip_comment(&mut self) -> Option<()> {
+        self.at += memchr::memchr2(b'\n', b'\r', &self.bytes[self.at..])?;
+        self.eat(b"\n").then_some(())
+    }
+
+    fn skip_line(&mut self) {
+        self.at = memchr::memchr(b'\n', &self.bytes[self.at..]).map_or(self.bytes.len(), |length| self.at + length + 1);
+    }
+}
