@@ -26,6 +26,7 @@ pub static DESCRIPTION: Description = Description {
     result_address_register: Some(X8),
     keeps_runs_together: true,
     short_vectors_fill_double: true,
+    extended_result_bits: 32,
     calls_through_memory: false,
     copy_bytes: 4,
     save_bytes: 8,

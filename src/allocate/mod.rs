@@ -36,8 +36,10 @@ mod split;
 mod steps;
 mod webs;
 
+use cranelift_entity::EntitySet;
+
 use crate::analysis::Flow;
-use crate::ir::{Function, Properties, Register, Type};
+use crate::ir::{Function, Properties, Register, Type, Value};
 use crate::machine::{Code, Description};
 
 /// Holds the buffers of each phase from one function to the next.
@@ -51,12 +53,15 @@ pub struct Allocator {
 }
 
 impl Allocator {
+    /// The instructions in `recomputed` may be repeated in place of a spill.
     pub fn allocate(
         &mut self,
         function: &mut Function,
         flow: &Flow,
         description: &Description,
+        recomputed: EntitySet<Value>,
     ) -> Result<Code, String> {
+        self.steps.recomputed = recomputed;
         self.steps.collect(function, flow, description)?;
         self.liveness.compute(&mut self.steps, &flow.cfg);
         self.webs.coalesce(&mut self.steps, function.properties);

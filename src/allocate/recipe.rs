@@ -1,8 +1,9 @@
 //! Which values can be computed again instead of being stored.
 //!
-//! That is an instruction with no effect that reads no register, or only one whose value has a recipe too. So a frame
-//! address, a constant made in pieces and a cell behind its anchor all qualify, through any chain of such steps. The
-//! chain runs in the result's own register, and starts at the last link that is in a register already.
+//! That is an instruction that a rule names, and that has no effect and reads no register, or only one whose value has
+//! a recipe too. So a frame address, a constant made in pieces and a cell behind its anchor all qualify, through any
+//! chain of such steps. The chain runs in the result's own register, and starts at the last link that is in a register
+//! already.
 
 use super::steps::{Need, Operand, Variable};
 use crate::ir::{Function, Op, Role, Traits, Type, Value};

@@ -28,6 +28,8 @@ pub struct Steps {
     pub for_size: bool,
     /// About how many epilogues there will be.
     pub exits: u32,
+    /// The instructions that may get a recipe.
+    pub recomputed: cranelift_entity::EntitySet<Value>,
     variable_of: Vec<u32>,
     /// The instruction that wrote the flags last.
     flags: Option<Value>,
@@ -299,7 +301,7 @@ impl Steps {
             }
             let (step, result) = (self.steps.len() as u32 - 1, self.variables.len() - defined);
             self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
-            if let Some(recipe) = Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
+            if self.recomputed.contains(instruction) && let Some(recipe) = Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
             {
                 self.variables[result].recompute = Some(recipe);
                 if recipe.source.is_some() {

@@ -1,5 +1,6 @@
 //! Runs the pipeline: text in, and an object, a listing or IR out.
 
+mod cells;
 mod html;
 pub mod load;
 mod pipeline;
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+pub use cells::CellReport;
 use pipeline::{Compiled, Worker};
 pub use pipeline::{Observer, Snapshot, Stage};
 pub use statistics::Statistics;

@@ -318,7 +318,8 @@ fn peephole(worker: &mut Worker, work: &mut Work) -> Outcome {
 
 fn allocate(worker: &mut Worker, work: &mut Work) -> Outcome {
     let ((function, flow), description) = (work.with_flow(), worker.target.description());
-    let mut code = worker.allocator.allocate(function, flow, description)?;
+    let recomputed = place::recomputed(&mut worker.rewriter(function, flow), &flow.cfg);
+    let mut code = worker.allocator.allocate(function, flow, description, recomputed)?;
     let failed_check = |fault: String| internal_error(Stage::Allocate, &fault);
     if worker.options.verify {
         checker::check(function, &code, description).map_err(failed_check)?;

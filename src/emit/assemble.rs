@@ -5,7 +5,7 @@ use gimli::write::CallFrameInstruction;
 
 use super::exceptions::{self, CallSite, ExceptionTable};
 use super::lines::{self, Lines};
-use super::{frame, layout, simplify};
+use super::{frame, layout, simplify, tails};
 use crate::analysis::Loops;
 use crate::ir::debug::{Origins, Position};
 use crate::ir::{Block, Function, Op, Properties, Symbol, Traits, Type};
@@ -103,7 +103,7 @@ pub fn assemble(
             simplify::copy_dispatch(&mut code, &labels);
         }
         for _ in 0..MERGE_ROUNDS[usize::from(for_size)] {
-            if !simplify::merge_tails(&mut code, for_size, frame.has_epilogue()) {
+            if !tails::merge_tails(&mut code, for_size, frame.has_epilogue()) {
                 break;
             }
             let later = simplify::skip_empty_blocks(&mut code);

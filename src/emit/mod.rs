@@ -13,6 +13,7 @@ mod layout;
 mod lines;
 pub mod listing;
 mod simplify;
+mod tails;
 mod unwind;
 
 pub use assemble::{Assembled, Settings, assemble};

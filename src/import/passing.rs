@@ -168,7 +168,9 @@ impl Translator<'_> {
                 Parcel::Scalar(scalar) => {
                     let mut value = own[0];
                     if attributes.flags.intersects(Flags::SIGN_EXTEND | Flags::ZERO_EXTEND) && !carrier.is_float() {
-                        let full = Scalar::integer(carrier.bits().max(32));
+                        let is_plain_result = direction == Direction::Result && matches!(scalar.bits, 1 | 8 | 16);
+                        let least = if is_plain_result { self.description.extended_result_bits } else { 32 };
+                        let full = Scalar::integer(carrier.bits().max(least));
                         value = self.resize(value, scalar, full, attributes.flags.contains(Flags::SIGN_EXTEND));
                     }
                     if let [low, high] = self.split_words(value)[..] {

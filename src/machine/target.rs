@@ -78,6 +78,8 @@ pub struct Description {
     /// Whether a vector of fewer than 64 bits travels with integer lanes that are widened to fill them, and a vector of
     /// one integer in a float register.
     pub short_vectors_fill_double: bool,
+    /// How far `signext` and `zeroext` extend a result of 1, 8 or 16 bits.
+    pub extended_result_bits: u32,
     pub calls_through_memory: bool,
     /// The bytes of a copy between registers, and those of saving and restoring one register or one pair.
     pub copy_bytes: u8,

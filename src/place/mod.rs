@@ -14,6 +14,7 @@ mod anchors;
 mod constants;
 mod contents;
 mod neighbours;
+mod recomputed;
 mod search;
 mod sink;
 mod terms;
@@ -21,6 +22,7 @@ mod terms;
 pub use anchors::{Anchors, lay_out};
 pub use constants::constants;
 pub use contents::{CellGroup, Reason, contents};
+pub use recomputed::recomputed;
 pub use sink::sink;
 pub use terms::Terms;
 

@@ -31,6 +31,7 @@ pub static DESCRIPTION: Description = Description {
     result_address_register: None,
     keeps_runs_together: false,
     short_vectors_fill_double: false,
+    extended_result_bits: 8,
     calls_through_memory: true,
     copy_bytes: 3,
     save_bytes: 6,

@@ -16,7 +16,7 @@ fn complaint(source: &str, damage: impl FnOnce(&mut Code)) -> String {
     let cfg = Cfg::new(&function);
     count_and_sweep(&mut function, &cfg);
     let (flow, description) = (Flow::new(&function, cfg), target_for(Arch::X8664).description());
-    let mut code = Allocator::default().allocate(&mut function, &flow, description).unwrap();
+    let mut code = Allocator::default().allocate(&mut function, &flow, description, Default::default()).unwrap();
     assert_eq!(checker::check(&function, &code, description), Ok(()));
     damage(&mut code);
     checker::check(&function, &code, description).expect_err("the damage goes unnoticed")

@@ -1,5 +1,5 @@
 //! Faults that shipped in other back ends. Each file in `tests/faults` invites one, and must behave as LLVM's build
-//! of it does when `driver.c` calls its cases.
+//! of it does when `driver.c` calls its cases. The files in `tests/optimisations` do the same for our own optimisations.
 
 use std::fs;
 
@@ -26,7 +26,7 @@ fn check(target: Target, input: &Input, levels: &[&str]) {
 }
 
 fn files(target: Target) {
-    let paths = files_in(&repository("tests/faults"), &["ll"]);
+    let paths = ["tests/faults", "tests/optimisations"].map(|folder| files_in(&repository(folder), &["ll"])).concat();
     let name = |path: &std::path::PathBuf| path.file_name().unwrap().display().to_string();
     check_each(&paths, name, |path| {
         check(target, &target.module(&name(path), &fs::read_to_string(path).unwrap()), &["-O0", "-O2", "-Os"]);

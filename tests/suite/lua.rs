@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::tools::{output_of, repository};
-use crate::support::{Scratch, Target, assert_same_lines, lua, test_on_each_target};
+use crate::support::{Input, Scratch, Target, assert_same_lines, lua, test_on_each_target};
 
 test_on_each_target!(from_optimised_ir, from_unoptimised_ir);
 
@@ -28,4 +28,15 @@ fn from_optimised_ir(target: Target) {
 
 fn from_unoptimised_ir(target: Target) {
     check_lua(target, "-O0", &["-O0", "-O2"]);
+}
+
+/// The importer reads common lines by a short cut, but only if their words are parted by spaces.
+#[test]
+fn the_grammar_reads_what_the_short_cut_reads() {
+    for level in ["-O0", "-O2", "-g"] {
+        let input = Target::X8664.translate(&lua::folder().join("lvm.c"), &["-O1", level]);
+        let respace = |line: &str| if line.starts_with("  ") { line.replace(' ', "\t") } else { line.to_owned() };
+        let respaced = Input::new(&input.name, input.text.split_inclusive('\n').map(respace).collect::<String>());
+        assert!(respaced.compile("") == input.compile(""), "at {level}");
+    }
 }

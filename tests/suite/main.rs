@@ -3,6 +3,7 @@
 mod generator;
 mod support;
 
+mod cells;
 mod checker;
 mod command_line;
 mod compiler_driver;

@@ -1,6 +1,7 @@
 //! The `ocellus` command. Each of its commands is a module with `Arguments` that can `run`.
 
 mod cc;
+mod cells;
 mod compile;
 mod files;
 mod rules;
@@ -28,6 +29,8 @@ enum Cli {
     /// The same for C++
     #[command(name = "c++")]
     Cxx(cc::Arguments),
+    /// Show the repeated loads of cells, what is done with them, and what that saves
+    Cells(cells::Arguments),
     /// Check, prove, list, format, explain and measure rules
     #[command(subcommand)]
     Rules(rules::Command),
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Cli::Run(arguments) => arguments.run(),
         Cli::Cc(arguments) => arguments.run("gcc"),
         Cli::Cxx(arguments) => arguments.run("g++"),
+        Cli::Cells(arguments) => arguments.run(),
         Cli::Rules(command) => command.run(),
         Cli::Test(arguments) => arguments.run(),
     };

@@ -1,0 +1,178 @@
+//! Shares the instructions in which blocks of allocated code end alike.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::simplify::jump_target;
+use crate::analysis::Groups;
+use crate::ir::{Block, Kind, Op, Register, Traits, Type};
+use crate::machine::{Address, Base, Code, CodeBlock, Instruction, Operand};
+
+/// How many instructions before a common tail are searched for one that could join it.
+const REORDER_WINDOW: usize = 6;
+/// How many of the blocks that jump to one place each is compared with.
+const MERGE_CANDIDATES: usize = 24;
+/// An exit that this share of the calls take, or fewer, may jump to the epilogue of another.
+const RARE: f32 = 0.3;
+
+/// Where blocks end alike and go on to the same places, one jumps into the other. Says whether any did.
+pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool {
+    let exit = code.blocks.len();
+    let destination = |block: &CodeBlock| match block.instructions.last()?.op {
+        Op::Jump => Some(block.successors[0].0.index()),
+        Op::Return | Op::TailCall | Op::Unreachable => Some(exit),
+        op => op.has(Traits::BRANCHES).then(|| block.successors[0].0.index()),
+    };
+    let is_reached = code.reached();
+    let sources = code.order.iter().filter(|&&it| {
+        is_reached.contains(it) && jump_target(&code.blocks[it]).is_none_or(|_| code.blocks[it].instructions.len() > 1)
+    });
+    let groups = Groups::new(exit + 1, sources.filter_map(|&block| Some((destination(&code.blocks[block])?, block))));
+    // A block that ends in a jump gets no further one. Any other must share enough to pay for its new jump.
+    let least = |block: &CodeBlock| match block.instructions[block.instructions.len() - 1].op {
+        Op::Jump => 2,
+        Op::Return | Op::TailCall if has_epilogue => {
+            if for_size || block.frequency < RARE {
+                1
+            } else {
+                3
+            }
+        }
+        _ if for_size => 2,
+        _ if block.frequency < 1.0 => 3,
+        _ => usize::MAX,
+    };
+    let (mut members, mut kept) = (Vec::new(), Vec::<(Block, Block)>::new());
+    let (mut tails, mut has_merged) = (SecondaryMap::<Block, Vec<Block>>::new(), false);
+    for group in (0..=exit).map(|key| &groups[key]).filter(|group| group.len() > 1) {
+        // The hottest block keeps its tail, and so its way through without a jump.
+        members.clear();
+        members.extend(group);
+        members.sort_by(|&left, &right| code.blocks[right].frequency.total_cmp(&code.blocks[left].frequency));
+        kept.clear();
+        for &block in &members {
+            let candidates = kept.iter().enumerate().rev().take(MERGE_CANDIDATES);
+            let lengths = candidates.map(|(index, other)| (common_tail(code, [block, other.0], for_size), index));
+            let Some((length, index)) = lengths.max().filter(|best| best.0 >= least(&code.blocks[block])) else {
+                kept.push((block, block));
+                continue;
+            };
+            let (other, anchor) = kept[index];
+            // Later candidates may have put the block in another order.
+            let length = if for_size { common_tail(code, [block, other], true) } else { length };
+            let tail = split_tail(code, other, length);
+            tails[anchor].extend((tail != other).then_some(tail));
+            kept[index].0 = tail;
+            let data = &mut code.blocks[block];
+            data.instructions.truncate(data.instructions.len() - length);
+            end_with_jump(data, tail);
+            let added = code.blocks[block].frequency;
+            let data = &mut code.blocks[tail];
+            data.successors.iter_mut().for_each(|successor| successor.1 *= 1.0 + added / data.frequency);
+            data.frequency += added;
+            has_merged = true;
+        }
+    }
+    code.order = code.order.iter().flat_map(|block| [block].into_iter().chain(&tails[*block])).copied().collect();
+    has_merged
+}
+
+/// The terminators count too. With `may_reorder`, instructions move down where that makes the common part longer.
+fn common_tail(code: &mut Code, blocks: [Block; 2], may_reorder: bool) -> usize {
+    let [left, right] = blocks.map(|block| code.blocks[block].successors.iter().map(|successor| successor.0));
+    if !left.eq(right) {
+        return 0;
+    }
+    let [left, right] = code.blocks.get_disjoint_mut(blocks).expect("the blocks differ").map(|it| &mut it.instructions);
+    let mut length = 0;
+    while length < left.len().min(right.len()) {
+        let (left_end, right_end) = (left.len() - length, right.len() - length);
+        let (left, right) = (&mut left[..left_end], &mut right[..right_end]);
+        if !left[left_end - 1].is_like(&right[right_end - 1]) && !(may_reorder && length > 0 && align(left, right)) {
+            break;
+        }
+        length += 1;
+    }
+    length
+}
+
+/// Brings two like instructions to the ends, if any can go there.
+fn align(left: &mut [Instruction], right: &mut [Instruction]) -> bool {
+    let last_few = |list: &[Instruction]| (list.len().saturating_sub(REORDER_WINDOW)..list.len()).rev();
+    let pairs = last_few(left).flat_map(|one| last_few(right).map(move |other| (one, other)));
+    let mut alike = pairs.filter(|&(one, other)| left[one].is_like(&right[other]));
+    let found = alike.find(|&(one, other)| can_go_last(&left[one..]) && can_go_last(&right[other..]));
+    found.inspect(|&(one, other)| [&mut left[one..], &mut right[other..]].into_iter().for_each(|it| it.rotate_left(1)));
+    found.is_some()
+}
+
+fn can_go_last(instructions: &[Instruction]) -> bool {
+    let (first, later) = (Footprint::of(&instructions[0]), &instructions[1..]);
+    later.iter().all(|it| first.zip(Footprint::of(it)).is_some_and(|(first, it)| first.commutes_with(it)))
+}
+
+/// What an instruction depends on and changes: a bit for each register, then the flags and memory.
+#[derive(Clone, Copy)]
+struct Footprint {
+    read: u128,
+    written: u128,
+}
+
+const FLAGS: u128 = 1 << 64;
+const MEMORY: u128 = 1 << 65;
+
+impl Footprint {
+    /// `None` if the operands do not tell all.
+    fn of(instruction: &Instruction) -> Option<Footprint> {
+        let (op, info) = (instruction.op, instruction.op.info());
+        let is_explicit = info.kind == Kind::Instruction
+            && info.clobbers == 0
+            && info.ports.iter().all(|port| port.fixed.is_none())
+            && info.results().iter().skip(1).all(|port| port.types.contains(Type::Flags));
+        if op != Op::Move && !is_explicit || op.has(Traits::TERMINATOR) {
+            return None;
+        }
+        let bit = |register: Register| u128::from(register.bit());
+        let (mut read, mut written) = (0, 0);
+        for (index, operand) in instruction.operands.iter().enumerate() {
+            match *operand {
+                Operand::Register(register) if index == 0 => written |= bit(register),
+                Operand::Register(register) => read |= bit(register),
+                Operand::Memory(Address { base, index: scaled, .. }) => {
+                    read |= scaled.map_or(0, bit) | if let Base::Register(base) = base { bit(base) } else { 0 };
+                    read |= if op.has(Traits::IS_ADDRESS) { 0 } else { MEMORY };
+                    written |= if index == 0 { MEMORY } else { 0 };
+                }
+                _ => {}
+            }
+        }
+        let takes_flags = info.operands().iter().any(|port| port.types.contains(Type::Flags));
+        read |= if instruction.reads_flags() || takes_flags { FLAGS } else { 0 };
+        read |= if op.has(Traits::READS | Traits::TRAPS) { MEMORY } else { 0 };
+        written |= if op.has(Traits::CLOBBERS_FLAGS) { FLAGS } else { 0 };
+        // A load may be volatile or atomic, so only those of cells and of spills pass each other.
+        let is_ordered = op.has(Traits::WRITES) || op.has(Traits::READS) && !op.has(Traits::CELL);
+        written |= if is_ordered { MEMORY } else { 0 };
+        Some(Footprint { read, written })
+    }
+
+    fn commutes_with(self, other: Footprint) -> bool {
+        self.written & (other.read | other.written) == 0 && self.read & other.written == 0
+    }
+}
+
+fn end_with_jump(block: &mut CodeBlock, target: Block) {
+    block.instructions.push(Instruction::new(Op::Jump, Type::Void, Operand::None, &[]));
+    block.successors = [(target, block.frequency)][..].into();
+}
+
+/// The block that holds just the last `length` instructions.
+fn split_tail(code: &mut Code, block: Block, length: usize) -> Block {
+    let (tail, data) = (code.blocks.next_key(), &mut code.blocks[block]);
+    if data.instructions.len() == length && block != Block::ENTRY {
+        return block;
+    }
+    let instructions = data.instructions.split_off(data.instructions.len() - length);
+    let moved = CodeBlock { instructions, successors: data.successors.clone(), ..*data };
+    end_with_jump(data, tail);
+    code.blocks.push(moved)
+}
