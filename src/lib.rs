@@ -46,6 +46,6 @@ mod driver;
 pub mod workbench;
 
 pub use driver::{
-    CellReport, Emit, Error, Level, Observer, Options, Output, Snapshot, Source, Stage, Statistics, compile, compile_with, host,
-    load, observe, target_for,
+    CellReport, Emit, Error, Level, Observer, Options, Output, Snapshot, Source, Stage, Statistics, compile,
+    compile_with, host, load, observe, target_for,
 };

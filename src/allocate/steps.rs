@@ -301,7 +301,9 @@ impl Steps {
             }
             let (step, result) = (self.steps.len() as u32 - 1, self.variables.len() - defined);
             self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
-            if self.recomputed.contains(instruction) && let Some(recipe) = Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
+            if self.recomputed.contains(instruction)
+                && let Some(recipe) =
+                    Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
             {
                 self.variables[result].recompute = Some(recipe);
                 if recipe.source.is_some() {

@@ -65,7 +65,8 @@ impl CellReport {
             let loads = function.cells.iter().map(|cell| cell.loads).sum();
             let loads_saved = function.cells.iter().map(|cell| cell.loads as i64 - cell.loads_left as i64).sum();
             function.cells.retain(|cell| cell.loads > 1);
-            function.savings = Savings { groups: function.cells.len(), loads, loads_saved, bytes_saved: plain_size - size };
+            function.savings =
+                Savings { groups: function.cells.len(), loads, loads_saved, bytes_saved: plain_size - size };
             self.total.groups += function.savings.groups;
             self.total.loads += loads;
             self.total.loads_saved += loads_saved;

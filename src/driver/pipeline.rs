@@ -282,8 +282,7 @@ fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
     count_and_sweep(function, &flow.cfg);
     if !cell_loads.is_empty() {
         let description = worker.target.description();
-        work.cells.groups =
-            place::contents(&mut worker.rewriter(function, flow), flow, description, &cell_loads);
+        work.cells.groups = place::contents(&mut worker.rewriter(function, flow), flow, description, &cell_loads);
     }
     Ok(())
 }

@@ -67,7 +67,7 @@ impl Translator<'_> {
         // Those of the call, and then of each argument.
         let (attributes, ty) = (&self.tree.attributes[attributes as usize..], instruction.ty);
         let mut flags = self.unit.resolve(attributes[0])?.flags | instruction.flags;
-        let mut declared: &[Parameter] = &[];
+        let (mut declared, mut avoids_plt): (&[Parameter], _) = (&[], false);
         let callee = match operands[0].value {
             Atom::Global => {
                 let symbol = self.symbol(operands[0].at)?;
@@ -84,6 +84,7 @@ impl Translator<'_> {
                 if RETURNS_TWICE.contains(&self.tree.bare(operands[0].at)) {
                     flags |= Flags::RETURNS_TWICE;
                 }
+                avoids_plt = callee.flags.contains(Flags::NO_PLT) && !self.unit.module[symbol].near;
                 self.function.symbol_address(symbol)
             }
             Atom::Constant(index)
@@ -95,6 +96,7 @@ impl Translator<'_> {
         };
         let direct =
             (self.function[callee].op == Op::Symbol).then(|| Symbol::from_u32(self.function[callee].payload as u32));
+        let callee = if avoids_plt { self.emit(Op::Eager, Type::I64, &[callee]) } else { callee };
         self.check_wide_registers(direct, operands[1..].iter().map(|operand| operand.ty).chain([ty]))?;
         if op == Op::TailCall && ty != self.result {
             fail!(self.at.span(), "a `musttail` call gives what its function returns");

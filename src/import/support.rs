@@ -60,6 +60,7 @@ bitflags::bitflags! {
         const RESERVES_REGISTERS = 1 << 49;
         const EXECUTABLE = 1 << 50;
         const WIDE_REGISTERS = 1 << 51;
+        const NO_PLT = 1 << 52;
     }
 }
 
@@ -152,6 +153,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Refused("attribute"), "inreg, nest, byref, inalloca, preallocated, swiftself, swiftasync, swifterror"),
 
     // Attributes of functions.
+    (Word, Honoured(Flags::NO_PLT), "nonlazybind"),
     (Word, Honoured(Flags::COLD), "cold, noreturn"),
     (Word, Honoured(Flags::RETURNS_TWICE), "returns_twice"),
     (Word, Honoured(Flags::FOR_SIZE), "optsize, minsize"),
@@ -162,7 +164,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
         noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, \
-        allocsize, allockind, nonlazybind, nossp, noprofile, skipprofile, nosanitize_bounds, \
+        allocsize, allockind, nossp, noprofile, skipprofile, nosanitize_bounds, \
         nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing, \
         vscale_range, coro_only_destroy_when_complete, coro_elide_safe"),
     (Word, Refused("attribute"), "alignstack(, nocf_check, safestack, shadowcallstack, \

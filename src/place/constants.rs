@@ -45,7 +45,13 @@ struct Placer<'a, 'function> {
 }
 
 /// Adds to `cells` what it does with anchors and with the GOT.
-pub fn constants(rewriter: &mut Rewriter, flow: &Flow, anchors: &Anchors, description: &Description, cells: &mut Cells) {
+pub fn constants(
+    rewriter: &mut Rewriter,
+    flow: &Flow,
+    anchors: &Anchors,
+    description: &Description,
+    cells: &mut Cells,
+) {
     let search = Search::new(rewriter.function, flow, description);
     let mut placer = Placer { rewriter, search, anchors, cells, shared: Vec::new() };
     let mut candidates = placer.collect(description);

@@ -34,12 +34,7 @@ pub enum Reason {
 }
 
 /// Afterwards no load has a kind, except the pinned ones. What each user may read again is a `content`.
-pub fn contents(
-    rewriter: &mut Rewriter,
-    flow: &Flow,
-    description: &Description,
-    loads: &[CellLoad],
-) -> Vec<CellGroup> {
+pub fn contents(rewriter: &mut Rewriter, flow: &Flow, description: &Description, loads: &[CellLoad]) -> Vec<CellGroup> {
     let mut search = Search::new(rewriter.function, flow, description);
     let positions = positions(rewriter.function, flow);
     let mut loads: Vec<_> = (0..).zip(loads).filter(|(_, it)| positions.contains_key(&it.load)).collect();

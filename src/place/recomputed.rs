@@ -10,7 +10,8 @@ use crate::rewrite::{self, RuleId};
 
 /// These are the ones that a `hoist` rule calls `recomputed`, and that read only others of their kind.
 pub fn recomputed(rewriter: &mut Rewriter, cfg: &Cfg) -> EntitySet<Value> {
-    let (rules, mut found) = (rewriter.matchers(rewrite::Hoist), EntitySet::with_capacity(rewriter.function.nodes.len()));
+    let (rules, mut found) =
+        (rewriter.matchers(rewrite::Hoist), EntitySet::with_capacity(rewriter.function.nodes.len()));
     for &block in &cfg.order {
         for index in 0..rewriter.function[block].instructions.len() {
             let instruction = rewriter.function[block].instructions[index];

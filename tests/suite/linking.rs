@@ -34,9 +34,11 @@ fn link(target: Target, linker: &str, output: &Path) -> Command {
 fn executables(target: Target) {
     let scratch = Scratch::new();
     let program = scratch.path("program");
-    for (model, kinds) in
-        [("-fPIE", &["-pie", "-no-pie", "-static", "-Wl,--gc-sections"][..]), ("-fno-pic", &["-no-pie"])]
-    {
+    for (model, kinds) in [
+        ("-fPIE", &["-pie", "-no-pie", "-static", "-Wl,--gc-sections"][..]),
+        ("-fno-pic", &["-no-pie"]),
+        ("-fno-plt", &["-pie"]),
+    ] {
         let objects = ["user", "library"].map(|name| object(target, &scratch, name, model, "-O2"));
         for linker in LINKERS {
             for kind in kinds {
@@ -52,7 +54,7 @@ fn shared_libraries(target: Target) {
     let (program, library) = (scratch.path("program"), scratch.path("library.so"));
     for level in ["-O0", "-O2"] {
         let shared = object(target, &scratch, "library", "-fPIC", level);
-        for (model, kind) in [("-fPIE", "-pie"), ("-fPIE", "-no-pie"), ("-fno-pic", "-no-pie")] {
+        for (model, kind) in [("-fPIE", "-pie"), ("-fPIE", "-no-pie"), ("-fno-pic", "-no-pie"), ("-fno-plt", "-pie")] {
             let user = object(target, &scratch, "user", model, level);
             for linker in LINKERS {
                 output_of(link(target, linker, &library).arg("-shared").arg(&shared));
