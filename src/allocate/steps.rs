@@ -169,6 +169,11 @@ impl Steps {
             for (edge, data) in (self.blocks[source_block as usize].first_edge..).zip(&function[block].edges) {
                 for (&argument, &parameter) in function[data.arguments].iter().zip(&function[data.target].parameters) {
                     let (from, to) = (self.variable(function, argument)?, self.variable_of[parameter.index()]);
+                    // The base would be gone by the edge, so what derives from one is computed while it is there.
+                    let source = self.variables[from as usize].recompute.and_then(|recipe| recipe.source);
+                    if source.is_some_and(|source| self.variables[source as usize].gain > 0) {
+                        self.variables[from as usize].gain |= 1;
+                    }
                     self.arguments.push(Argument { edge, source_block, from, to });
                 }
             }

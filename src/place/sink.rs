@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::terms::Terms;
 use crate::analysis::Flow;
-use crate::ir::{Block, Op, Traits, Value};
+use crate::ir::{Block, Op, Traits, Type, Value};
 use crate::rewrite::directed::Rewriter;
 use crate::rewrite::{self, Matchers, RuleId};
 
@@ -150,7 +150,13 @@ impl Sinker<'_, '_> {
         }
         function[wide].uses += 1;
         function[value].uses -= 1;
-        let narrow = self.append(Op::Trunc, value, &[wide], rule);
+        // Selection would otherwise see through the pair, and read the narrow value after all.
+        let (gain, recomputed) = (function.constant(Type::I64, 0), function.constant(Type::I1, 1));
+        [gain, recomputed].into_iter().for_each(|it| function[it].uses += 1);
+        let hidden = function.add(self.block, Op::Held, function[wide].ty, &[wide, gain, recomputed]);
+        function[hidden].uses = 1;
+        self.instructions.push(hidden);
+        let narrow = self.append(Op::Trunc, value, &[hidden], rule);
         self.rewriter.function[narrow].uses = 1;
         Some(narrow)
     }

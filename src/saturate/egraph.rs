@@ -227,6 +227,10 @@ impl<'a> Saturation<'a> {
         while let Some(&id) = self.unmatched.get(next) {
             next += 1;
             let node = *self.egraph.id_to_node(id);
+            self.epoch = match node.op {
+                Op::LoadInvariant | Op::LoadPatchable => node.payload & NO_EPOCH,
+                _ => (usize::from(id) as u64) << 32 | NO_EPOCH,
+            };
             rules.apply(self, node.op, id, node);
             while let Some((rule, equal)) = self.equals.pop() {
                 let is_new = self.union(id, equal);
@@ -263,10 +267,6 @@ impl<'a> Saturation<'a> {
         }
         for id in (0..self.summaries.len()).map(Id::from).filter(|_| match_again) {
             let node = *self.egraph.id_to_node(id);
-            self.epoch = match node.op {
-                Op::LoadInvariant | Op::LoadPatchable => node.payload & NO_EPOCH,
-                _ => (usize::from(id) as u64) << 32 | NO_EPOCH,
-            };
             if let Some(bits) = self.fold(&node) {
                 let constant = self.constant(node.ty, bits);
                 self.union(id, constant);

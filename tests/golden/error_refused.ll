@@ -1,3 +1,6 @@
 ; ocellus: -O2
 
-@counter = thread_local global i32 0
+define i32 @next(ptr %list) {
+  %next = va_arg ptr %list, i32
+  ret i32 %next
+}
