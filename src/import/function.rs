@@ -15,7 +15,7 @@ use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, 
 use super::types::{Checked, Composite, Scalar, Ty, Types};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Block, Function, Marks, Op, Properties, Repeat, Symbol, Type, Value};
+use crate::ir::{Block, Function, Op, Properties, Repeat, Symbol, Type, Value};
 use crate::machine::Description;
 
 /// One value for each scalar or vector register of an LLVM value.
@@ -343,9 +343,8 @@ impl<'a> Translator<'a> {
             Opcode::Cast(op) => same(self.cast(op, operands[0], ty, flags)?),
             Opcode::Select => same(self.select(operands)?),
             Opcode::Freeze => {
-                // A value whose instruction makes no promise is never poison.
                 let values = self.values(operands[0])?;
-                values.iter().for_each(|&value| self.function[value].marks -= Marks::PROMISES);
+                values.iter().for_each(|&value| self.function.freeze(value));
                 same(values)
             }
             Opcode::Alloca { alignment } => {

@@ -21,7 +21,7 @@ fn every_built_in_rule_fires() {
             add(compile(source, &Options::default()).unwrap().statistics.rules.firings);
         });
     }
-    for file in golden::find(&[repository("tests/golden")]).unwrap() {
+    for file in golden::find(&["tests/golden", "tests/optimisations"].map(repository)).unwrap() {
         let options = file.options(&Options::default()).unwrap();
         let output = compile_with(file.source(), &options, &load::rules(&options).unwrap().0, None);
         output.into_iter().for_each(|output| add(output.statistics.rules.firings));
