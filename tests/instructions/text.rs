@@ -63,6 +63,7 @@ fn aarch64_assembles_from_what_we_print() {
     for (ours, line) in all.relocations.iter().zip(theirs) {
         let numbers: Vec<_> = line.split_whitespace().filter_map(|it| i64::from_str_radix(it, 16).ok()).collect();
         let [offset, info, _, addend] = numbers[..] else { panic!("{line}") };
+        let addend = if line.contains(" - ") { -addend } else { addend };
         assert_eq!((ours.offset, ours.kind.0, ours.addend), (offset as u32, info as u32, addend), "{line}");
     }
 }
