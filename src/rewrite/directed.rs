@@ -16,8 +16,10 @@ use crate::ir::{Block, Function, Kind, Module, Op, Traits, Type, Value};
 
 /// How far back a rule looks for a sibling or for the writer of the flags.
 pub(super) const WINDOW: usize = 12;
-/// Rules that fire this often on what one instruction became are going round in a circle.
+/// Rules that fire this often on what one instruction became are going round in a circle. One instruction may take a
+/// whole chain apart, so each value of the function allows a few more.
 const MOST_FIRINGS: u32 = 10_000;
+const FIRINGS_PER_VALUE: u32 = 8;
 
 pub struct Rewriter<'a> {
     pub function: &'a mut Function,
@@ -285,7 +287,8 @@ impl Graph for Rewriter<'_> {
     }
 
     fn begin(&mut self, rule: RuleId) -> bool {
-        if self.firings == MOST_FIRINGS {
+        if self.firings >= MOST_FIRINGS && (self.firings - MOST_FIRINGS) / FIRINGS_PER_VALUE >= self.first_new.as_u32()
+        {
             self.runaway = Some(rule);
         }
         self.log.enabled[rule.0] && self.runaway.is_none() && !self.has_other_results(self.root)

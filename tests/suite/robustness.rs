@@ -148,3 +148,11 @@ fn loops_may_nest_to_any_depth() {
     );
     assert_eq!(Target::X8664.link_and_run(&Target::X8664.module("nest.ll", &text).compile("")), "");
 }
+
+#[test]
+fn a_long_chain_of_tests_is_no_runaway() {
+    let link = |n: usize| format!("%t{n} = icmp ne i32 %x, {n}\n%all{} = and i1 %all{n}, %t{n}\n", n + 1);
+    let (chain, end): (String, _) = ((0..16_000).map(link).collect(), "yes:\nret i32 1\nno:\nret i32 0\n}");
+    let text = format!("define i32 @f(i32 %x, i1 %all0) {{\n{chain}br i1 %all16000, label %yes, label %no\n{end}");
+    assert_eq!(Input::new("chain.ll", text).try_compile("").err(), None);
+}
