@@ -87,7 +87,8 @@ fn common_tail(code: &mut Code, blocks: [Block; 2], may_reorder: bool) -> usize 
     while length < left.len().min(right.len()) {
         let (left_end, right_end) = (left.len() - length, right.len() - length);
         let (left, right) = (&mut left[..left_end], &mut right[..right_end]);
-        if !left[left_end - 1].is_like(&right[right_end - 1]) && !(may_reorder && length > 0 && align(left, right)) {
+        let ends_alike = left[left_end - 1].is_like(&right[right_end - 1]);
+        if !(ends_alike || may_reorder && length > 0 && align(left, right)) {
             break;
         }
         length += 1;
