@@ -10,19 +10,21 @@ use crate::rewrite;
 use crate::rewrite::directed::Rewriter;
 
 pub fn select(rewriter: Rewriter) -> Result<(), String> {
-    rewriter.with_memory().backward(rewrite::Select, request_operands)
+    rewriter.with_memory().backward(rewrite::Select, |_| true, request_operands)
 }
 
 /// Selects what has waited.
 pub fn select_rest(rewriter: Rewriter) -> Result<(), String> {
-    rewriter.backward(rewrite::Select, |rewriter, instruction| {
+    let rules = rewriter.matchers(rewrite::Select);
+    let is_due = |op: Op| op.has(Traits::WAITS) || rules.has::<Rewriter>(op);
+    rewriter.backward(rewrite::Select, is_due, |rewriter, instruction| {
         let is_new = rewriter.has_rewritten() || rewriter.function[instruction].op.has(Traits::WAITS);
         if is_new { request_operands(rewriter, instruction) } else { Ok(()) }
     })
 }
 
 pub fn peephole(rewriter: Rewriter) -> Result<(), String> {
-    rewriter.with_memory().backward(rewrite::Peephole, |_, _| Ok(()))
+    rewriter.with_memory().backward(rewrite::Peephole, |_| true, |_, _| Ok(()))
 }
 
 /// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.
@@ -34,15 +36,18 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
             rewriter.function.operands(instruction).iter().map(|&it| rewriter.function[it].ty.to_string()).collect();
         return Err(format!("no rule selects `{}({}): {}`", node.op, types.join(", "), node.ty));
     }
-    for index in 0..node.operands.len() {
-        let operand = rewriter.function.resolve(rewriter.function[node.operands][index]);
-        match (node.op, index) {
-            (Op::Call | Op::Invoke | Op::TailCall, 0) if rewriter.function[operand].op == Op::Symbol => {}
-            (Op::Call | Op::Invoke, 0) => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, operand),
-            _ if info.operands().get(index).is_none_or(|port| port.role == Role::Value) => {
-                request_register(rewriter, node.operands, index)
-            }
-            _ => {}
+    let has_callee = matches!(node.op, Op::Call | Op::Invoke | Op::TailCall);
+    if has_callee {
+        match rewriter.function.resolve(rewriter.function.entry(node.operands, 0)) {
+            callee if rewriter.function[callee].op == Op::Symbol => {}
+            callee if node.op.is_call() => rewriter.function[node.operands][0] = rewriter.insert(Op::Callee, callee),
+            _ => request_register(rewriter, node.operands, 0),
+        }
+    }
+    let ports = info.operands();
+    for index in usize::from(has_callee)..node.operands.len() {
+        if ports.get(index).is_none_or(|port| port.role == Role::Value) {
+            request_register(rewriter, node.operands, index);
         }
     }
     if node.op.has(Traits::TERMINATOR) {
@@ -54,8 +59,9 @@ fn request_operands(rewriter: &mut Rewriter, instruction: Value) -> Result<(), S
     Ok(())
 }
 
+#[inline(always)]
 fn request_register(rewriter: &mut Rewriter, list: List, index: usize) {
-    let operand = rewriter.function.resolve(rewriter.function[list][index]);
+    let operand = rewriter.function.resolve(rewriter.function.entry(list, index));
     if rewriter.function[operand].op.has(Traits::LEAF) {
         rewriter.function[list][index] = rewriter.insert(Op::InRegister, operand);
     }

@@ -34,7 +34,7 @@ impl Assignment {
         placement.pieces_of.clear();
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
-        placement.used_registers = steps.named_registers();
+        placement.used_registers = steps.named_registers;
         self.crowding.measure(problem, &self.placement.occupancy);
         self.fill_queue(problem);
         for index in 0..self.queue.len() {

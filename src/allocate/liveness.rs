@@ -3,8 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::steps::{Need, Steps};
-use super::{Point, Range};
-use crate::analysis::{Cfg, Groups};
+use super::{Point, Range, gap};
+use crate::analysis::Groups;
+
+/// Up to this, a pass over the blocks is quicker than sorting the live ones.
+const SCANNED_PER_LIVE_BLOCK: usize = 4;
 
 #[derive(Default)]
 pub struct Liveness {
@@ -13,22 +16,17 @@ pub struct Liveness {
     /// The uses in other blocks: the variable, then the block and the point up to which it is needed.
     distant: Vec<(usize, (u32, Point))>,
     by_variable: Groups<(u32, Point)>,
-    predecessors: Groups<u32>,
     /// For each block: the last variable that was found live in it, and up to where.
     reached: Vec<(u32, Point)>,
     live_blocks: Vec<u32>,
 }
 
 impl Liveness {
-    pub fn compute(&mut self, steps: &mut Steps, cfg: &Cfg) {
+    pub fn compute(&mut self, steps: &mut Steps) {
         self.collect_uses(steps);
         self.by_variable.refill(steps.variables.len(), self.distant.iter().copied());
-        let edges = cfg.order.iter().enumerate().flat_map(|(position, &block)| {
-            cfg.predecessors(block).iter().map(move |edge| (position, cfg.position(edge.0) as u32))
-        });
-        self.predecessors.refill(cfg.order.len(), edges);
         self.reached.clear();
-        self.reached.resize(cfg.order.len(), (u32::MAX, 0));
+        self.reached.resize(steps.blocks.len(), (u32::MAX, 0));
         for variable in 0..steps.variables.len() {
             let (start, end) = (steps.variables[variable].definition, self.local_ends[variable]);
             if !self.by_variable[variable].is_empty() {
@@ -67,23 +65,31 @@ impl Liveness {
         let home = steps.variables[variable as usize].block;
         reached[home as usize] = (variable, 0);
         live_blocks.clear();
-        let mut reach = |block: u32, end: Point, live_blocks: &mut Vec<u32>| {
+        for &(block, end) in &self.by_variable[variable as usize] {
             let entry = &mut reached[block as usize];
             if entry.0 != variable {
                 *entry = (variable, 0);
                 live_blocks.push(block);
             }
             entry.1 = entry.1.max(end);
-        };
-        self.by_variable[variable as usize].iter().for_each(|&(block, end)| reach(block, end, live_blocks));
-        let mut next = 0;
+        }
+        let (mut next, mut last) = (0, home);
         while let Some(&block) = live_blocks.get(next) {
-            next += 1;
-            for &predecessor in &self.predecessors[block as usize] {
-                reach(predecessor, steps.block_range(predecessor).end, live_blocks);
+            (next, last) = (next + 1, last.max(block));
+            for &(source, _) in &steps.predecessors[block as usize] {
+                let whole = (variable, gap(steps.blocks[source as usize + 1].first_step));
+                if std::mem::replace(&mut reached[source as usize], whole).0 != variable {
+                    live_blocks.push(source);
+                }
             }
         }
-        live_blocks.sort_unstable();
+        // They all come after the home, and are often most of the blocks up to the last.
+        if (last - home) as usize <= SCANNED_PER_LIVE_BLOCK * live_blocks.len() {
+            live_blocks.clear();
+            live_blocks.extend((home + 1..last + 1).filter(|&block| reached[block as usize].0 == variable));
+        } else {
+            live_blocks.sort_unstable();
+        }
         let mut ranges: SmallVec<[Range; 2]> =
             smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
         for &block in live_blocks.iter() {

@@ -15,7 +15,8 @@
 //!    where a register would not pay, and joins the rest across the hottest links while they have a register in common.
 //!    Stores go after the definitions or at the borders, whichever runs less often. A constant or an address is
 //!    computed again instead of being stored.
-//! 6. `output` writes the instructions with their moves, which `moves` puts in order, and `copies` drops those
+//! 6. `slots` lets webs share their places in the frame.
+//! 7. `output` writes the instructions with their moves, which `moves` puts in order, and `copies` drops those
 //!    that turn out to be needless. `renaming` gives the busiest saved registers the shortest names.
 //!
 //! The cost is the total length of the live ranges. `checker` proves the result right by other means.
@@ -32,6 +33,7 @@ mod output;
 mod placement;
 mod recipe;
 mod renaming;
+mod slots;
 mod split;
 mod steps;
 mod webs;
@@ -63,15 +65,16 @@ impl Allocator {
     ) -> Result<Code, String> {
         self.steps.recomputed = recomputed;
         self.steps.collect(function, flow, description)?;
-        self.liveness.compute(&mut self.steps, &flow.cfg);
+        self.liveness.compute(&mut self.steps);
         self.webs.coalesce(&mut self.steps, function.properties);
         self.assignment.assign(&placement::Problem { steps: &self.steps, webs: &self.webs, flow, description });
         let first_spill_slot = function.slots.next_key();
-        let mut code = output::write(function, flow, description, &self.steps, &mut self.assignment.placement);
+        slots::share(function, &self.steps, &mut self.assignment.placement);
+        let mut code = output::write(function, flow, description, &self.steps, &self.assignment.placement);
         if !function.properties.contains(Properties::CALLS_SETJMP) {
             self.copies.remove(&mut code, first_spill_slot, description);
         }
-        renaming::shorten(&mut code, self.steps.named_registers(), description);
+        renaming::shorten(&mut code, self.steps.named_registers, description);
         Ok(code)
     }
 }

@@ -48,7 +48,10 @@ impl Occupancy {
     /// Ends the claim of an operand whose web is about to be placed.
     #[inline]
     pub fn release(&mut self, operand: Operand, ty: Type) {
-        if self.count(operand, ty, -1) {
+        let class = Register::class_of(ty);
+        let is_full = |this: &Self, point: Point| this.blocked[point as usize] & class == class;
+        if self.count(operand, ty, -1) && (is_full(self, reading(operand.step)) || is_full(self, writing(operand.step)))
+        {
             self.refresh(operand.step, ty);
         }
     }
@@ -111,11 +114,16 @@ impl Occupancy {
             *taken |= register.bit();
             *blocked |= register.bit();
         }
-        let class = usize::from(ty.is_float());
+        let (class, usable) = (usize::from(ty.is_float()), self.allocatable & Register::class_of(ty));
         for step in range.start / 3..(range.end + 1) / 3 {
             let pending = &self.pending[step as usize];
-            if pending.reads[class] | pending.writes[class] != 0 {
-                self.refresh(step, ty);
+            let needed = pending.reads[class] + pending.writes[class];
+            if needed != 0 {
+                let free = usable & !(self.taken[reading(step) as usize] | self.taken[writing(step) as usize]);
+                // Nearly always a few are needed and more are free, which takes no count to see.
+                if needed > 3 || (0..3).fold(free, |rest, _| rest & rest.wrapping_sub(1)) == 0 {
+                    self.refresh(step, ty);
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Writes the allocated function: shares out the spill slots, and puts instructions and moves into blocks.
+//! Writes the allocated function: puts instructions and moves into blocks.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use indexmap::IndexSet;
@@ -11,7 +11,7 @@ use super::recipe::Recipe;
 use super::steps::{Need, Steps};
 use super::{Location, Move, Point, gap, reading, writing};
 use crate::analysis::{Flow, Groups};
-use crate::ir::{Block, Function, Kind, Op, Properties, Role, Slot, SlotData, Symbol, Traits, Type, Value};
+use crate::ir::{Block, Function, Op, Role, Slot, SlotData, Symbol, Type, Value};
 use crate::machine::{Address, Base, Code, CodeBlock, Description, Instruction, Operand, operand_index};
 
 struct Writer<'a> {
@@ -38,9 +38,8 @@ pub fn write(
     flow: &Flow,
     description: &Description,
     steps: &Steps,
-    placement: &mut Placement,
+    placement: &Placement,
 ) -> Code {
-    share_slots(function, steps, placement);
     let sites = Site::Edge(steps.edge_frequencies.len() as u32).index(steps);
     let moves = Groups::new(sites, placement.moves.iter().copied());
     let mut writer = Writer {
@@ -68,41 +67,6 @@ pub fn write(
     Code { blocks, order, literals, used_registers: placement.used_registers }
 }
 
-/// Gives each spilled web a slot, the same one to webs that are never live together.
-fn share_slots(function: &mut Function, steps: &Steps, placement: &mut Placement) {
-    if placement.spilled.is_empty() {
-        return;
-    }
-    let may_share = !function.properties.contains(Properties::CALLS_SETJMP);
-    let (mut busy, mut shared) = (vec![0u64; placement.occupancy.taken.len()], Vec::new());
-    let mut slot_of = vec![0; steps.variables.len()];
-    for &web in &placement.spilled {
-        let variable = &steps.variables[web as usize];
-        let size = u64::from(variable.ty.bytes()).max(8);
-        let mut fresh = || function.slots.push(SlotData { size, alignment: size }).as_u32();
-        let free = !variable.ranges.iter().flat_map(|range| &busy[range.points()]).fold(0, |all, busy| all | busy);
-        slot_of[web as usize] = if free == 0 || size > 8 || !may_share {
-            fresh()
-        } else {
-            let number = free.trailing_zeros() as usize;
-            variable
-                .ranges
-                .iter()
-                .for_each(|range| busy[range.points()].iter_mut().for_each(|busy| *busy |= 1 << number));
-            if number == shared.len() {
-                shared.push(fresh());
-            }
-            shared[number]
-        };
-    }
-    let in_moves = placement.moves.iter_mut().flat_map(|(_, it)| [&mut it.from, &mut it.to]);
-    for location in in_moves.chain(&mut placement.operands) {
-        if let Location::Stack(web) = location {
-            *web = slot_of[*web as usize];
-        }
-    }
-}
-
 impl Writer<'_> {
     /// Blocks that the moves of its edges need are added to `blocks` and `order`.
     fn block(
@@ -114,7 +78,7 @@ impl Writer<'_> {
     ) -> CodeBlock {
         let (function, steps, block) = (self.function, self.steps, flow.cfg.order[position]);
         let (first, end) = (steps.blocks[position].first_step, steps.blocks[position + 1].first_step);
-        let mut out = Vec::with_capacity((end - first) as usize + 2);
+        let mut out = Vec::with_capacity((end - first) as usize * 5 / 4 + 3);
         // Where the moves of an edge stand: at the start of its target, at the end of its source, or between.
         let edges = self.edges;
         let is_own = |target: Block| edges.has_one_way_in(target);
@@ -176,12 +140,15 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves_at(&mut self, site: Site, before: Point, after: Point, out: &mut Vec<Instruction>) {
         let moves = self.edges.moves_at(site);
-        if moves.is_empty() {
-            return;
+        if !moves.is_empty() {
+            self.moves(moves, before, after, out);
         }
+    }
+
+    fn moves(&mut self, moves: &[Move], before: Point, after: Point, out: &mut Vec<Instruction>) {
         let mut pending = std::mem::take(&mut self.pending);
         pending.extend(moves);
         self.points = Some([before, after]);
@@ -263,8 +230,9 @@ impl Writer<'_> {
     fn with_result(&mut self, value: Value, result: Operand) -> Instruction {
         let (function, node) = (self.function, &self.function[value]);
         let (info, operands) = (node.op.info(), function.operands(value));
-        let open = info.ports.iter().position(|port| port.types.single().is_none());
-        let ty = open.map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
+        let ty = info
+            .open_port
+            .map_or(Type::Void, |port| operands.get(port).map_or(node.ty, |&operand| function[operand].ty));
         let mut instruction = Instruction { source: value.into(), ..Instruction::new(node.op, ty, result, &[]) };
         if node.op.is_call() || node.op == Op::TailCall {
             instruction.op = if node.op.is_call() { Op::Call } else { node.op };
@@ -310,7 +278,7 @@ impl Writer<'_> {
                 _ => Base::Literal(self.literals.insert_full((node.ty, self.function.wide_bits(value))).0 as u32),
             })),
             Role::Value if node.ty == Type::Flags => Operand::Condition(0),
-            Role::Value if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) => self.form(value),
+            Role::Value if node.op.is_form() => self.form(value),
             Role::Value => self.next_location(),
         }
     }

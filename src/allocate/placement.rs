@@ -30,7 +30,7 @@ impl Problem<'_> {
 }
 
 /// Registers that would spare a copy, each with how often the copy runs.
-pub type Hints = SmallVec<[(Register, f32); 4]>;
+pub type Hints = SmallVec<[(Register, f32); 8]>;
 
 pub fn add_hint(hints: &mut Hints, register: Register, frequency: f32) {
     match hints.iter_mut().find(|hint| hint.0 == register) {
@@ -102,11 +102,8 @@ impl Placement {
 
     /// The register that a web is in at both points.
     pub fn register_at(&self, steps: &Steps, web: u32, points: [Point; 2]) -> Option<Register> {
-        let ranges = &steps.variables[web as usize].ranges;
-        let [before, after] = points.map(|point| {
-            let range = ranges.get(ranges.partition_point(|range| range.end <= point))?;
-            self.location(web, point).filter(|_| range.start <= point)
-        });
+        let is_live = |point| steps.variables[web as usize].is_live_at(point);
+        let [before, after] = points.map(|point| self.location(web, point).filter(|_| is_live(point)));
         if let (Some(Location::Register(register)), true) = (before, before == after) { Some(register) } else { None }
     }
 

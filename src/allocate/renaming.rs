@@ -12,8 +12,8 @@ pub fn shorten(code: &mut Code, named: u64, description: &Description) {
         return;
     }
     let mut mentions = [Price::<u32>::default(); 64];
-    for instruction in code.blocks.values().flat_map(|block| &block.instructions) {
-        count(instruction, movable, &mut mentions);
+    for block in code.blocks.values() {
+        block.instructions.iter().for_each(|instruction| count(instruction, movable, &mut mentions));
     }
     let bytes = |old: Register, (_, price): &(Register, Price<u8>)| {
         let (times, bytes) = (mentions[old.bit().ilog2() as usize].parts(), price.parts());
@@ -30,21 +30,19 @@ pub fn shorten(code: &mut Code, named: u64, description: &Description) {
     if names.is_empty() {
         return;
     }
-    let rename = |register: &mut Register| {
-        *register = names.iter().find(|name| name.0 == *register).map_or(*register, |name| name.1.0);
-    };
-    for operand in code.blocks.values_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands) {
-        match operand {
-            Operand::Register(register) => rename(register),
-            Operand::Memory(Address { base, index, .. }) => {
-                index.iter_mut().for_each(rename);
-                if let Base::Register(base) = base {
-                    rename(base);
-                }
+    let mut renamed: [Register; 64] = std::array::from_fn(|number| Register(number as u8));
+    names.iter().for_each(|(old, new)| renamed[usize::from(old.0)] = new.0);
+    let rename = |register: &mut Register| *register = renamed[usize::from(register.0)];
+    code.for_each_operand(|operand| match operand {
+        Operand::Register(register) => rename(register),
+        Operand::Memory(Address { base, index, .. }) => {
+            index.iter_mut().for_each(rename);
+            if let Base::Register(base) = base {
+                rename(base);
             }
-            _ => {}
         }
-    }
+        _ => {}
+    });
 }
 
 fn count(instruction: &Instruction, movable: u64, mentions: &mut [Price<u32>; 64]) {

@@ -35,7 +35,8 @@ impl Cfg {
     pub fn reverse_postorder(function: &Function) -> Vec<Block> {
         let mut seen = vec![false; function.blocks.len()];
         let mut order = Vec::with_capacity(seen.len());
-        let mut stack = vec![(Block::ENTRY, function[Block::ENTRY].edges.iter())];
+        let mut stack = Vec::with_capacity(seen.len());
+        stack.push((Block::ENTRY, function[Block::ENTRY].edges.iter()));
         seen[Block::ENTRY.index()] = true;
         while let Some((block, edges)) = stack.last_mut() {
             match edges.rfind(|edge| !std::mem::replace(&mut seen[edge.target.index()], true)) {

@@ -24,7 +24,11 @@ pub struct Frequencies {
 impl Frequencies {
     pub fn new(function: &Function, cfg: &Cfg, loops: &Loops) -> Frequencies {
         let count = cfg.block_count();
-        let mut this = Frequencies { blocks: vec![0.0; count], first_edge: vec![0; count], probabilities: Vec::new() };
+        let mut this = Frequencies {
+            blocks: vec![0.0; count],
+            first_edge: vec![0; count],
+            probabilities: Vec::with_capacity(2 * count),
+        };
         this.estimate_probabilities(function, cfg, loops);
         let nested = cfg.order.iter().flat_map(|&block| loops.around(block).map(move |it| (it.index(), block)));
         let members = Groups::new(loops.all.len(), nested);

@@ -3,31 +3,34 @@
 use smallvec::SmallVec;
 
 use super::Cfg;
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, List, Node, Op, Value};
 
 /// Marks from the instructions with effects, so that dead cycles through block parameters go too.
 pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
     function.nodes.values_mut().for_each(|node| node.uses = 0);
-    let mut needed: Vec<Value> = Vec::new();
+    // The values that are known to be live, and whose own operands are still to be counted.
+    let mut needed: Vec<Value> = Vec::with_capacity(function.nodes.len() / 2);
     for &block in &cfg.order {
         number_parameters(function, block);
-        for &instruction in function[block].instructions.iter().filter(|&&it| function[it].op.has_effect()) {
-            function.operands(instruction).iter().for_each(|&operand| needed.push(operand));
-        }
+        needed.extend(function[block].instructions.iter().filter(|&&it| function[it].op.has_effect()));
     }
+    let count = |function: &mut Function, needed: &mut Vec<Value>, list: List, index: usize| {
+        let value = function.entry(list, index);
+        let node = &mut function[value];
+        node.uses += 1;
+        if node.uses == 1 && !node.op.has_effect() {
+            needed.push(value);
+        }
+    };
     while let Some(value) = needed.pop() {
-        function[value].uses += 1;
-        let node = &function[value];
-        if node.uses > 1 || node.op.has_effect() {
-            continue;
+        let Node { op, block, operands, payload, .. } = function[value];
+        (0..operands.len()).for_each(|index| count(function, &mut needed, operands, index));
+        if op == Op::Param {
+            for &(source, edge) in cfg.predecessors(block) {
+                let arguments = function[source].edges[edge as usize].arguments;
+                count(function, &mut needed, arguments, payload as usize);
+            }
         }
-        if node.op == Op::Param {
-            let argument = |&(source, edge): &(Block, u32)| {
-                function[function[source].edges[edge as usize].arguments][node.payload as usize]
-            };
-            needed.extend(cfg.predecessors(node.block).iter().map(argument));
-        }
-        function.operands(value).iter().for_each(|&operand| needed.push(operand));
     }
     function.tables.iter_mut().for_each(|table| table.retain(|&block| cfg.is_reachable(block)));
     function.labels.iter_mut().for_each(|label| label.block = label.block.filter(|&block| cfg.is_reachable(block)));
@@ -59,7 +62,11 @@ pub fn is_live(function: &Function, instruction: Value) -> bool {
     node.op != Op::Alias && (node.uses > 0 || node.op.has_effect())
 }
 
+#[inline]
 pub fn remove_dead_instructions(function: &mut Function, block: Block) {
+    if function[block].instructions.iter().all(|&instruction| is_live(function, instruction)) {
+        return;
+    }
     let mut instructions = std::mem::take(&mut function[block].instructions);
     instructions.retain(|&instruction| is_live(function, instruction));
     function[block].instructions = instructions;

@@ -43,6 +43,16 @@ const TABLE: [(Type, &str, u32); 13] = [
     (Type::Condition, "condition", 1),
 ];
 
+/// A shift of 128 bits is slow enough to show.
+const MASKS: [u128; TABLE.len()] = {
+    let (mut masks, mut index) = ([0; TABLE.len()], 0);
+    while index < TABLE.len() {
+        masks[index] = u128::MAX.unbounded_shr(128 - TABLE[index].2);
+        index += 1;
+    }
+    masks
+};
+
 impl Type {
     pub fn named(name: &str) -> Option<Type> {
         TABLE.iter().find(|row| row.1 == name).map(|row| row.0)
@@ -72,7 +82,7 @@ impl Type {
     /// All of the type's bits set.
     #[inline]
     pub fn mask(self) -> u128 {
-        u128::MAX.unbounded_shr(128 - self.bits())
+        MASKS[self as usize]
     }
 
     /// Reads `bits` as a two's complement number of this width.

@@ -112,7 +112,11 @@ pub fn assemble(
     }
     let order = layout::order(&code, loops, settings.optimise);
     let (origins, is_marked) = (lines::follow_replacements(function), indirect_targets(function, &code, &starts));
-    let (position, body, notes, unwind, instructions, jumps, pieces) = Default::default();
+    let (position, notes, instructions) = Default::default();
+    let count: usize = code.blocks.values().map(|block| block.instructions.len()).sum();
+    let (bytes, relocations) = (Vec::with_capacity(5 * count + 64), Vec::with_capacity(count / 4));
+    let (body, unwind) = (Bytes { bytes, relocations, misfit: None }, Vec::with_capacity(32));
+    let (jumps, pieces) = (Vec::with_capacity(order.len()), Vec::with_capacity(order.len()));
     let mut assembler = Assembler {
         target,
         settings,
@@ -234,7 +238,7 @@ impl Assembler<'_> {
     }
 
     fn framing(&mut self, write: impl FnOnce(&dyn Target, &Frame, &mut Vec<Emitted>)) {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(32);
         write(self.target, &self.frame, &mut steps);
         for step in steps {
             match step {
@@ -352,7 +356,9 @@ impl Assembler<'_> {
     /// Returns the notes at their final offsets.
     fn join(mut self, offsets: &[u32], out: &mut Assembled) -> Vec<(u32, Note)> {
         let (mut before, mut unwind) = (Ends::default(), self.unwind.into_iter());
-        out.code.bytes.reserve(self.body.bytes.len() + 4 * self.jumps.len());
+        out.code.bytes.reserve(self.body.bytes.len() + 6 * self.jumps.len() + 8);
+        out.code.relocations.reserve(self.body.relocations.len());
+        out.unwind.reserve(unwind.len());
         for Piece { ends, offset, .. } in self.pieces {
             self.target.pad(offset as usize - out.code.bytes.len(), &mut out.code.bytes);
             let moved = |position: u32| position - before.bytes as u32 + offset;

@@ -135,8 +135,7 @@ impl Graph for Finisher<'_> {
     }
 
     fn build(&mut self, op: Op, ty: Type, ids: &[usize]) -> usize {
-        let open = op.info().ports.iter().position(|port| port.types.single().is_none());
-        let ty = open.map_or(Type::Void, |port| ids.get(port).map_or(ty, |&id| self.ty(id)));
+        let ty = op.info().open_port.map_or(Type::Void, |port| ids.get(port).map_or(ty, |&id| self.ty(id)));
         let operands: smallvec::SmallVec<[Operand; 3]> = ids.iter().map(|&id| self.value(id)).collect();
         self.instruction =
             Instruction { source: self.instruction.source, ..Instruction::new(op, ty, self.value(0), &operands) };

@@ -69,16 +69,14 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
     };
     target.shape_frame(&mut frame);
     if references.values().any(|&count| count > 0) {
-        for operand in
-            code.blocks.values_mut().flat_map(|block| &mut block.instructions).flat_map(|it| &mut it.operands)
-        {
+        code.for_each_operand(|operand| {
             if let Operand::Memory(address) = operand
                 && let Base::Slot(slot) = address.base
             {
                 let (register, offset) = target.locate_slot(&frame, slot, positions[slot]);
                 (address.base, address.offset) = (Base::Register(register), address.offset + offset);
             }
-        }
+        });
         code.blocks.values_mut().for_each(|block| target.reach_slots(&mut block.instructions));
     }
     Ok(frame)

@@ -41,12 +41,17 @@ struct Layout<'a> {
 pub fn order(code: &Code, loops: &Loops, optimise: bool) -> Vec<Block> {
     let reached = code.reached();
     if !optimise {
-        return code.order.iter().copied().filter(|&block| reached.contains(block)).collect();
+        return code.order.iter().copied().filter(|&block| reached[block.index()]).collect();
     }
     let states =
-        code.blocks.keys().map(|block| State { is_reached: reached.contains(block), ..State::default() }).collect();
-    let mut layout =
-        Layout { code, loops, states, ready: vec![BinaryHeap::new(); loops.all.len() + 1], order: Vec::new() };
+        code.blocks.keys().map(|block| State { is_reached: reached[block.index()], ..State::default() }).collect();
+    let mut layout = Layout {
+        code,
+        loops,
+        states,
+        ready: vec![BinaryHeap::new(); loops.all.len() + 1],
+        order: Vec::with_capacity(code.order.len()),
+    };
     layout.count_entries();
     layout.place_all();
     layout.rotate_loops();

@@ -24,9 +24,10 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
     };
     let is_reached = code.reached();
     let sources = code.order.iter().filter(|&&it| {
-        is_reached.contains(it) && jump_target(&code.blocks[it]).is_none_or(|_| code.blocks[it].instructions.len() > 1)
+        is_reached[it.index()] && jump_target(&code.blocks[it]).is_none_or(|_| code.blocks[it].instructions.len() > 1)
     });
-    let groups = Groups::new(exit + 1, sources.filter_map(|&block| Some((destination(&code.blocks[block])?, block))));
+    let sources: Vec<_> = sources.filter_map(|&block| Some((destination(&code.blocks[block])?, block))).collect();
+    let groups = Groups::new(exit + 1, sources.iter().copied());
     // A block that ends in a jump gets no further one. Any other must share enough to pay for its new jump.
     let least = |block: &CodeBlock| match block.instructions[block.instructions.len() - 1].op {
         Op::Jump => 2,
@@ -72,7 +73,9 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
             has_merged = true;
         }
     }
-    code.order = code.order.iter().flat_map(|block| [block].into_iter().chain(&tails[*block])).copied().collect();
+    if has_merged {
+        code.order = code.order.iter().flat_map(|block| [block].into_iter().chain(&tails[*block])).copied().collect();
+    }
     has_merged
 }
 

@@ -10,9 +10,6 @@ use super::types::Ty;
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Marks, Op, Passing, Properties, Symbol, Type, Value};
 
-/// C's `setjmp` family, which needs care even where the IR does not say `returns_twice`.
-const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
-
 impl Translator<'_> {
     pub fn receive_result_address(&mut self) -> Result<()> {
         self.check_wide_registers(Some(self.function.symbol), [self.result].into_iter())?;
@@ -81,9 +78,6 @@ impl Translator<'_> {
                     declared = parameters;
                 }
                 flags |= callee.flags & (Flags::COLD | Flags::RETURNS_TWICE);
-                if RETURNS_TWICE.contains(&self.tree.bare(operands[0].at)) {
-                    flags |= Flags::RETURNS_TWICE;
-                }
                 avoids_plt = callee.flags.contains(Flags::NO_PLT) && !self.unit.module[symbol].near;
                 self.function.symbol_address(symbol)
             }

@@ -206,14 +206,15 @@ impl<'a> Translator<'a> {
     }
 
     fn branch_weights(&self, profile: Slice) -> Vec<u32> {
-        let Some((_, node)) = self.tree.slice(profile).split_once("prof") else { return Vec::new() };
+        let node = self.tree.slice(profile).trim_start_matches([',', ' ', '\t']);
+        let Some(node) = node.strip_prefix("!prof") else { return Vec::new() };
         let mut items = self.unit.metadata_items(node.trim()).peekable();
         let weight = |item: &str| item.strip_prefix("i32")?.trim().parse::<i64>().ok().map(|weight| weight as u32);
         items.next_if_eq(&"!\"branch_weights\"").map(|_| items.filter_map(weight).collect()).unwrap_or_default()
     }
 
     fn statements(&mut self, range: Range<usize>, names: &[Option<Name>], sole_indirect: bool) -> Result<()> {
-        self.function[self.block].instructions.reserve(range.len() + 2);
+        self.function[self.block].instructions.reserve(range.len() * 3 / 2 + 4);
         let (mut at_start, last) = (true, range.end.wrapping_sub(1));
         for (index, name) in range.clone().zip(&names[range]) {
             let (statement, first) = (&self.tree.statements[index], self.function.nodes.len());
@@ -358,8 +359,8 @@ impl<'a> Translator<'a> {
                 };
                 self.block = source;
                 let terminator = self.function[source].instructions.pop();
-                for value in self.values(entry)? {
-                    arguments.extend(self.split_words(value));
+                for &value in &self.values(entry)? {
+                    self.split_words(value).iter().for_each(|&word| arguments.push(word));
                 }
                 self.function[source].instructions.extend(terminator);
             }

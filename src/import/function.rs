@@ -23,6 +23,8 @@ pub type Values = SmallVec<[Value; 2]>;
 
 /// LLVM's text takes about this many bytes for each instruction.
 const BYTES_PER_INSTRUCTION: usize = 48;
+/// A longer number is kept as text.
+const MOST_DIGITS: usize = 18;
 
 pub struct Translator<'a> {
     pub unit: &'a Unit<'a>,
@@ -72,7 +74,7 @@ pub enum Local {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
     Exactly(Ty),
-    Vector(usize, Ty),
+    Vector(u32, Ty),
 }
 
 #[derive(Clone, Copy)]
@@ -89,11 +91,14 @@ impl<'a> Translator<'a> {
         let (text, estimate) = (unit.tree.text, body.span().len() / BYTES_PER_INSTRUCTION + 8);
         let tree = lines::parse_body(body, || {
             let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
-            Tree { text, types: Types::extending(&unit.tree.types), statements, operands, ..Tree::default() }
+            let (labels, attributes) = (Vec::with_capacity(estimate / 4), Vec::with_capacity(estimate / 2));
+            let types = Types::extending(&unit.tree.types);
+            Tree { text, types, statements, operands, labels, attributes, ..Tree::default() }
         })?;
 
         let flags = unit.resolve(global.attributes)?.flags | unit.flags;
-        let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 2 * estimate);
+        let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 3 * estimate);
+        function.blocks.reserve(tree.labels.len() + tree.labels.len() / 4);
         function.properties.set(Properties::VARIADIC, variadic);
         let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
         let (cfg, labels, switch_cases, named, depth) = Default::default();
@@ -147,12 +152,17 @@ impl<'a> Translator<'a> {
         find_symbol(self.tree, &self.unit.module, &self.unit.callees, name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&self, name: Slice) -> Name {
-        let digit = |number: usize, byte: u8| {
-            byte.is_ascii_digit().then(|| number.saturating_mul(10).saturating_add((byte - b'0').into()))
+        let digits = match &self.tree.text.as_bytes()[name.span()] {
+            [_, digits @ .., b'='] => digits.trim_ascii_end(),
+            [digits @ .., b':'] | [_, digits @ ..] => digits,
+            [] => return Name::Text(name),
         };
-        self.tree.bare(name).bytes().try_fold(0, digit).map_or(Name::Text(name), Name::Number)
+        let digit = |number: usize, &byte: &u8| {
+            byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add((byte - b'0').into()))
+        };
+        digits.iter().try_fold(0, digit).filter(|_| digits.len() <= MOST_DIGITS).map_or(Name::Text(name), Name::Number)
     }
 
     /// Numbers are dense in what LLVM prints. One that is not is kept as text.
@@ -175,12 +185,17 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn local(&self, name: Slice) -> &Local {
         match self.name(name) {
             Name::Number(number) if number < self.numbered.len() => &self.numbered[number],
-            name => self.named.get(&self.key(name)).unwrap_or(&Local::Undefined),
+            name => self.named_local(name),
         }
+    }
+
+    #[inline(never)]
+    fn named_local(&self, name: Name) -> &Local {
+        self.named.get(&self.key(name)).unwrap_or(&Local::Undefined)
     }
 
     #[inline]
@@ -191,13 +206,15 @@ impl<'a> Translator<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn local_values(&self, operand: Operand) -> Result<&Values> {
         let name = || self.tree.slice(operand.at);
         let Local::Value(shape, block, values) = self.local(operand.at) else {
             fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());
         };
-        self.check_shape(*shape, operand)?;
+        if *shape != Shape::Exactly(operand.ty) {
+            self.check_shape(*shape, operand)?;
+        }
         if *block != self.block && !self.cfg.as_ref().is_some_and(|cfg| cfg.dominates(*block, self.block)) {
             fail!(operand.at.span(), "the definition of `{}` does not dominate this use", name());
         }
@@ -217,7 +234,7 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn shape_like(&self, model: Ty, lane: Ty) -> Shape {
         match self.types().composite(model) {
-            Some(&Composite::Vector(count, _)) => Shape::Vector(count as usize, lane),
+            Some(&Composite::Vector(count, _)) => Shape::Vector(count as u32, lane),
             _ => Shape::Exactly(lane),
         }
     }
@@ -225,9 +242,16 @@ impl<'a> Translator<'a> {
     /// An operand that must be a number or a pointer.
     #[inline]
     pub fn scalar(&mut self, operand: Operand) -> Result<Value> {
+        if operand.value == Atom::Local && matches!(operand.ty, Ty::Pointer | Ty::Integer(..=128) | Ty::Float(_)) {
+            return Ok(self.local_values(operand)?[0]);
+        }
+        self.scalar_constant(operand)
+    }
+
+    #[inline(never)]
+    fn scalar_constant(&mut self, operand: Operand) -> Result<Value> {
         let scalar = operand.at.locate(operand.ty.scalar())?;
         Ok(match operand.value {
-            Atom::Local => self.local_values(operand)?[0],
             Atom::Global if operand.ty == Ty::Pointer => {
                 let symbol = self.symbol(operand.at)?;
                 self.global_address(symbol)

@@ -38,7 +38,6 @@ pub enum Token {
 
     /// The stream fills in what the table says of the word, and drops one that means nothing.
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*", |lexer| { with_brackets(lexer); Flags::empty() })]
-    #[regex("inbounds|nuw", |_| Flags::empty(), priority = 20)]
     Word(Flags),
 
     #[regex(r"i[1-9][0-9]{0,6}", |lexer| lexer.slice()[1..].parse().ok().map(Ty::Integer))]
@@ -217,16 +216,15 @@ impl<'text> Tokens<'text> {
         }
         token
     }
+}
 
-    /// The token of an attachment that the parser needs. The others are hints.
-    fn attachment(&self) -> Option<Token> {
-        let name = self.lexer.slice().split_once('!').map_or("", |(_, name)| name);
-        let is = |word: &str| name.strip_prefix(word).is_some_and(|rest| rest.starts_with([' ', '\t']));
-        if name.starts_with("cell.") || is("invariant.load") {
-            return Some(Token::CellMark);
-        }
-        is("prof").then_some(Token::Attachment)
+/// The token of an attachment that the parser needs. The others are hints. `text` starts with its name.
+pub fn attachment(text: &str) -> Option<Token> {
+    let is = |word: &str| text.strip_prefix(word).is_some_and(|rest| rest.starts_with([' ', '\t']));
+    if text.starts_with("cell.") || is("invariant.load") {
+        return Some(Token::CellMark);
     }
+    is("prof").then_some(Token::Attachment)
 }
 
 impl Iterator for Tokens<'_> {
@@ -236,7 +234,7 @@ impl Iterator for Tokens<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         let token = loop {
             break match self.lexer.next()? {
-                Ok(Token::Attachment) => match self.attachment() {
+                Ok(Token::Attachment) => match attachment(self.lexer.slice().split_once('!').map_or("", |it| it.1)) {
                     None => continue,
                     Some(token) => Ok(token),
                 },

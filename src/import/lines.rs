@@ -4,12 +4,15 @@
 //! common instructions, spaced as LLVM spaces them, are read here directly. Any other statement goes to the grammar by
 //! itself. If that fails too, the grammar starts again on the whole body.
 
+use std::num::NonZeroU16;
+
 use super::grammar::BodyParser;
-use super::lexer::{Token, Tokens};
+use super::lexer::{Token, Tokens, attachment};
 use super::support::Flags;
 use super::syntax::{Atom, Attributes, Instruction, Opcode, Operand, Slice, Statement, Tree};
 use super::types::{Composite, Ty};
 use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::Op;
 use crate::ir::text::syntax_error;
 
 /// Arrays that nest deeper are left to the grammar, which has the limit.
@@ -24,6 +27,21 @@ static IN_NAMES: [bool; 256] = {
     }
     table
 };
+
+/// The next token. The words that are listed are the most common ones here, and the lexer decides all others.
+macro_rules! next_token {
+    ($reader:ident, $($word:literal => $token:expr),* $(,)?) => {{
+        $reader.eat(b" ");
+        $reader.start = $reader.at;
+        match $reader.bytes[$reader.at..].first_chunk::<16>() {
+            $(Some(next) if next.starts_with($word) && matches!(next[$word.len()], b' ' | b',' | b'\n' | b')') => {
+                $reader.at += $word.len();
+                Some($token)
+            })*
+            _ => $reader.other_token(),
+        }
+    }};
+}
 
 /// `body` includes its braces, and `fresh` makes an empty tree.
 pub fn parse_body<'text>(body: Slice, fresh: impl Fn() -> Tree<'text>) -> Result<Tree<'text>> {
@@ -72,7 +90,8 @@ impl Reader<'_, '_> {
         if !self.eat(b"  ") {
             self.name()?;
             let label = self.eat(b":").then(|| self.slice())?;
-            self.at += self.bytes[self.at..].iter().take_while(|&&byte| byte == b' ').count();
+            while self.eat(b"        ") {}
+            while self.eat(b" ") {}
             if !self.eat(b"\n") {
                 self.eat(b";").then(|| self.skip_comment())??;
             }
@@ -87,21 +106,47 @@ impl Reader<'_, '_> {
             self.name()?;
             result = self.eat(b" =").then(|| Slice::new(self.start - 1, self.at))?;
         }
-        let opcode = self.token()?;
+        let opcode = self.opcode()?;
         let start = self.start;
         let instruction = self.instruction(opcode)?;
         let (at, mut profile) = (Slice::new(start, self.at), Slice::default());
         while !self.eat(b"\n") {
-            if self.eat(b", !tbaa !") || self.eat(b", !dbg !") || self.eat(b", !llvm.loop !") {
-                self.digits()?;
-            } else {
-                let start = self.at;
-                (profile.end == 0 && self.eat(b", !prof !")).then(|| self.digits())??;
-                profile = Slice::new(start, self.at);
+            let start = self.at;
+            let meaning = if self.eat(b", !tbaa !") { None } else { attachment(self.attachment_name()?) };
+            self.digits()?;
+            match meaning {
+                None => {}
+                Some(Token::Attachment) if profile.end == 0 => profile = Slice::new(start, self.at),
+                Some(_) => return None,
             }
         }
         self.tree.statements.push(Statement { instruction, result, at, profile, mark: Slice::default() });
         Some(())
+    }
+
+    /// From the name to the `!` of the node.
+    fn attachment_name(&mut self) -> Option<&str> {
+        (self.eat(b", !") && self.bytes.get(self.at)?.is_ascii_alphabetic()).then(|| self.name())??;
+        self.eat(b" !").then(|| self.tree.slice(self.slice()))
+    }
+
+    #[inline]
+    fn opcode(&mut self) -> Option<Token> {
+        next_token! {
+            self,
+            b"getelementptr" => Token::GetElementPtr,
+            b"br" => Token::Br,
+            b"load" => Token::Load,
+            b"icmp" => Token::Icmp,
+            b"phi" => Token::Phi,
+            b"store" => Token::Store,
+            b"add" => Token::Binary(Op::Add),
+            b"tail" => Token::Tail(Flags::TAIL),
+            b"call" => Token::Call,
+            b"zext" => Token::Cast(Op::Zext),
+            b"and" => Token::Binary(Op::And),
+            b"sub" => Token::Binary(Op::Sub),
+        }
     }
 
     #[inline]
@@ -133,7 +178,7 @@ impl Reader<'_, '_> {
             }
             Token::Binary(op) => self.pair().map(|(ty, flags)| (Opcode::Arithmetic(op), ty, flags))?,
             Token::Icmp => {
-                let Token::Predicate(op) = self.token()? else { return None };
+                let Token::Predicate(op) = next_token!(self, b"eq" => Token::Predicate(Op::Eq))? else { return None };
                 self.pair().filter(|pair| pair.1.is_empty()).map(|(ty, flags)| (Opcode::Compare(op), ty, flags))?
             }
             Token::Cast(op) => {
@@ -144,6 +189,13 @@ impl Reader<'_, '_> {
             Token::Phi => (Opcode::Phi, self.phi()?, Flags::empty()),
             Token::Call => self.call(Flags::empty())?,
             Token::Tail(flags) if self.eat(b" call") => self.call(flags)?,
+            Token::Invoke => self.invoke()?,
+            Token::Switch => (Opcode::Switch, self.switch()?, Flags::empty()),
+            Token::Alloca => {
+                let ty = self.ty()?;
+                (Opcode::Alloca { alignment: self.eat(b", align ").then(|| self.power_of_two())?? }, ty, Flags::empty())
+            }
+            Token::Unreachable => (Opcode::Unreachable, Ty::Void, Flags::empty()),
             Token::Ret if self.eat(b" void") => (Opcode::Ret, Ty::Void, Flags::empty()),
             Token::Ret => (Opcode::Ret, self.typed()?, Flags::empty()),
             _ => return None,
@@ -171,20 +223,41 @@ impl Reader<'_, '_> {
         }
     }
 
+    fn switch(&mut self) -> Option<Ty> {
+        let ty = self.case()?;
+        self.eat(b" [").then_some(())?;
+        while self.eat(b"\n    ") {
+            self.case()?;
+        }
+        self.eat(b"\n  ]").then_some(ty)
+    }
+
+    fn case(&mut self) -> Option<Ty> {
+        let ty = self.typed()?;
+        self.comma()?;
+        self.typed().map(|_| ty)
+    }
+
+    fn invoke(&mut self) -> Option<(Opcode, Ty, Flags)> {
+        let (Opcode::Call { attributes, variadic }, ty, flags) = self.call(Flags::empty())? else { return None };
+        self.eat(b"\n          to ").then(|| self.typed())??;
+        self.eat(b" unwind ").then(|| self.typed())??;
+        Some((Opcode::Invoke { attributes, variadic }, ty, flags))
+    }
+
     fn call(&mut self, tail: Flags) -> Option<(Opcode, Ty, Flags)> {
         let index = self.tree.attributes.len();
         let (flags, ty) = self.words_and_type(true)?;
         self.tree.attributes.push(Attributes::with_flags(flags));
+        let variadic = self.eat(b" (");
+        while variadic && !self.eat(b"...)") {
+            self.ty()?;
+            self.eat(b", ").then_some(())?;
+        }
         self.value(Ty::Pointer)?;
         let mut has_argument = self.eat(b"(").then(|| !self.eat(b")"))?;
         while has_argument {
-            let ty = self.ty()?;
-            let (mut flags, mut token) = (Flags::empty(), self.token()?);
-            while let Token::Word(more) = token {
-                (flags, token) = (flags | more, self.token()?);
-            }
-            self.push_value(ty, token)?;
-            self.tree.attributes.push(Attributes::with_flags(flags));
+            self.argument()?;
             has_argument = !self.eat(b")");
             (!has_argument || self.eat(b",")).then_some(())?;
         }
@@ -192,7 +265,30 @@ impl Reader<'_, '_> {
             let start = self.at - 1;
             self.tree.attributes[index].group = self.digits().map(|()| Slice::new(start, self.at))?;
         }
-        Some((Opcode::Call { attributes: index as u32, variadic: false }, ty, flags | tail))
+        Some((Opcode::Call { attributes: index as u32, variadic }, ty, flags | tail))
+    }
+
+    fn argument(&mut self) -> Option<()> {
+        let (ty, mut attributes, nothing) = (self.ty()?, Attributes::default(), Token::Word(Flags::empty()));
+        loop {
+            match next_token!(self, b"noundef" => nothing, b"nonnull" => nothing)? {
+                Token::Word(flags) => attributes.flags |= flags,
+                Token::Align if self.eat(b" ") => attributes.alignment = attributes.alignment.max(self.power_of_two()?),
+                token => {
+                    self.tree.attributes.push(attributes);
+                    return self.push_value(ty, token);
+                }
+            }
+        }
+    }
+
+    fn power_of_two(&mut self) -> Option<u32> {
+        self.number::<u32>().filter(|number| number.is_power_of_two())
+    }
+
+    fn number<T: std::str::FromStr>(&mut self) -> Option<T> {
+        self.start = self.at;
+        self.digits().and_then(|()| self.tree.slice(self.slice()).parse().ok())
     }
 
     #[inline]
@@ -212,15 +308,21 @@ impl Reader<'_, '_> {
         None
     }
 
-    #[inline]
+    #[inline(never)]
     fn typed(&mut self) -> Option<Ty> {
         let ty = self.ty()?;
         self.value(ty).map(|()| ty)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, ty: Ty) -> Option<()> {
-        let token = self.token()?;
+        if self.eat(b" %") {
+            self.name()?;
+            self.tree.operands.push(Operand { ty, value: Atom::Local, at: Slice::new(self.start - 1, self.at) });
+            return Some(());
+        }
+        self.eat(b" ");
+        let token = self.other_token()?;
         self.push_value(ty, token)
     }
 
@@ -239,66 +341,83 @@ impl Reader<'_, '_> {
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn ty(&mut self) -> Option<Ty> {
-        let token = self.token()?;
-        self.type_from(token, 0)
+        match self.type_token()? {
+            Token::Type(ty) => Some(ty),
+            token => self.composite(token, 0),
+        }
+    }
+
+    #[inline(always)]
+    fn type_token(&mut self) -> Option<Token> {
+        next_token! {
+            self,
+            b"ptr" => Token::Type(Ty::Pointer),
+            b"i64" => Token::Type(Ty::Integer(64)),
+            b"i32" => Token::Type(Ty::Integer(32)),
+            b"label" => Token::Type(Ty::Label),
+            b"i8" => Token::Type(Ty::Integer(8)),
+            b"i1" => Token::Type(Ty::Integer(1)),
+            b"nuw" => Token::Word(Flags::NUW),
+            b"nsw" => Token::Word(Flags::NSW),
+            b"void" => Token::Void,
+            b"i16" => Token::Type(Ty::Integer(16)),
+        }
     }
 
     fn words_and_type(&mut self, may_be_void: bool) -> Option<(Flags, Ty)> {
         let mut flags = Flags::empty();
         loop {
-            match self.token()? {
+            match self.type_token()? {
+                Token::Type(ty) => return Some((flags, ty)),
                 Token::Word(more) => flags |= more,
                 Token::Void if may_be_void => return Some((flags, Ty::Void)),
-                token => return Some((flags, self.type_from(token, 0)?)),
+                token => return Some((flags, self.composite(token, 0)?)),
             }
         }
     }
 
-    #[inline]
-    fn type_from(&mut self, token: Token, depth: u32) -> Option<Ty> {
-        match token {
-            Token::Type(ty) => Some(ty),
-            Token::Local => Some(self.tree.named_type(self.slice())),
-            Token::OpenBracket if depth < DEEPEST_ARRAY => self.array(depth),
-            _ => None,
-        }
+    fn composite(&mut self, token: Token, depth: u32) -> Option<Ty> {
+        let composite = match token {
+            Token::Local => return Some(self.tree.named_type(self.slice())),
+            Token::OpenBracket if depth < DEEPEST_ARRAY => Composite::Array(self.number()?, self.element(depth, b"]")?),
+            Token::OpenAngle if depth < DEEPEST_ARRAY => {
+                Composite::Vector(self.number::<NonZeroU16>()?.get().into(), self.element(depth, b">")?)
+            }
+            _ => return None,
+        };
+        Some(self.tree.types.intern(composite))
     }
 
-    fn array(&mut self, depth: u32) -> Option<Ty> {
-        self.start = self.at;
-        let count = self.digits().and_then(|()| self.tree.number(self.slice()).ok())?;
-        let token = self.eat(b" x").then(|| self.token())??;
-        let element = self.type_from(token, depth + 1)?;
-        self.eat(b"]").then(|| self.tree.types.intern(Composite::Array(count, element)))
+    fn element(&mut self, depth: u32, bracket: &[u8; 1]) -> Option<Ty> {
+        let element = match self.eat(b" x ").then(|| self.type_token())?? {
+            Token::Type(ty) => ty,
+            token => self.composite(token, depth + 1)?,
+        };
+        self.eat(bracket).then_some(element)
     }
 
-    /// The next token on this line. The lexer decides all but the plainest.
-    #[inline]
-    fn token(&mut self) -> Option<Token> {
-        self.eat(b" ");
+    /// The token that starts here. The lexer decides all but names and integers.
+    fn other_token(&mut self) -> Option<Token> {
         self.start = self.at;
-        let (length, token) = match self.bytes[self.at..] {
-            [sigil @ (b'%' | b'@'), ..] => {
+        match *self.bytes.get(self.at)? {
+            sigil @ (b'%' | b'@') => {
                 self.at += 1;
                 self.name()?;
                 self.start -= 1;
-                return Some(if sigil == b'%' { Token::Local } else { Token::Global });
+                Some(if sigil == b'%' { Token::Local } else { Token::Global })
             }
-            [b'p', b't', b'r', b' ' | b',', ..] => (3, Token::Type(Ty::Pointer)),
-            [b'i', b'3', b'2', b' ' | b',', ..] => (3, Token::Type(Ty::Integer(32))),
-            [b'i', b'6', b'4', b' ' | b',', ..] => (3, Token::Type(Ty::Integer(64))),
-            [b'i', bits @ (b'1' | b'8'), b' ' | b',', ..] => (2, Token::Type(Ty::Integer((bits - b'0').into()))),
-            [b'l', b'a', b'b', b'e', b'l', b' ', ..] => (5, Token::Type(Ty::Label)),
-            [b'l', b'o', b'a', b'd', b' ', ..] => (4, Token::Load),
-            [b'b', b'r', b' ', ..] => (2, Token::Br),
-            [b'0'..=b'9', b',' | b'\n' | b')', ..] => (1, Token::Integer),
-            [b'0'..=b'9', b'0'..=b'9', b',' | b'\n' | b')', ..] => (2, Token::Integer),
-            _ => return self.lexed(),
-        };
-        self.at += length;
-        Some(token)
+            b'-' | b'0'..=b'9' => {
+                self.eat(b"-");
+                if self.digits().is_some() && matches!(self.bytes[self.at], b',' | b'\n' | b')' | b' ') {
+                    return Some(Token::Integer);
+                }
+                self.at = self.start;
+                self.lexed()
+            }
+            _ => self.lexed(),
+        }
     }
 
     #[inline(never)]
@@ -331,8 +450,10 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     fn eat<const LENGTH: usize>(&mut self, text: &[u8; LENGTH]) -> bool {
-        let is_there = self.bytes.get(self.at..self.at + LENGTH).is_some_and(|found| found == text);
-        self.at += if is_there { LENGTH } else { 0 };
+        let is_there = self.bytes.get(self.at..).and_then(<[u8]>::first_chunk) == Some(text);
+        if is_there {
+            self.at += LENGTH;
+        }
         is_there
     }
 

@@ -178,6 +178,11 @@ impl Translator<'_> {
 
     #[inline]
     pub fn store_values(&mut self, op: Op, value: Operand, address: Value) -> Result<()> {
+        if !value.ty.is_compound() {
+            let stored = self.scalar(value)?;
+            self.store_scalar(op, self.check(value.ty.scalar())?, stored, address, 0);
+            return Ok(());
+        }
         let (mut values, mut ty) = (self.values(value)?, value.ty);
         if let Some(bits) = self.stored_as(ty)? {
             (values, ty) = (self.recast(values, ty, bits)?, bits);

@@ -20,6 +20,9 @@ use crate::ir::text::{syntax_error, unescape};
 use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, ThreadLocal, Visibility};
 use crate::machine::Description;
 
+/// C's `setjmp` family, which needs care even where the IR does not say `returns_twice`.
+const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
+
 /// A module whose functions are still text.
 pub struct Unit<'text> {
     pub module: Module,
@@ -173,7 +176,11 @@ impl<'text> Unit<'text> {
             cell = Some(self.cell(self.tree.cell_marks[mark].1)?);
         }
         self.has_binding_globals |= cell.is_some_and(Cell::binds_calls);
-        self.callees[symbol] = Callee { global: Some(index), flags: attributes.flags, intrinsic, cell };
+        let mut flags = attributes.flags;
+        if RETURNS_TWICE.contains(&self.tree.bare(global.name)) {
+            flags |= Flags::RETURNS_TWICE;
+        }
+        self.callees[symbol] = Callee { global: Some(index), flags, intrinsic, cell };
         self.module[symbol] = self.symbol_data(global, attributes)?;
         if let Some(signature) = global.extras.comdat.map(|name| name.unwrap_or(global.name)) {
             let Some((name, flags)) = self.comdats.get_key_value(&self.tree.name(signature)) else {

@@ -55,6 +55,7 @@ impl Translator<'_> {
             (Ty::Void, _) => {}
             (Ty::Float(Float::Half | Float::Brain), _) => parcels.push(Parcel::InFloat(Scalar::integer(16))),
             (Ty::Float(Float::Extended), _) => parcels.push(Parcel::Extended),
+            (_, None) if !ty.is_wide() => parcels.push(Parcel::Scalar(self.check(ty.scalar())?)),
             (_, None) => {
                 parcels.extend(self.check(self.types().parts(ty, false))?.iter().map(|it| Parcel::Scalar(it.1)))
             }

@@ -233,13 +233,20 @@ impl Function {
             origins: None,
             passings: Vec::new(),
             lists: Vec::with_capacity(2 * capacity),
-            leaves: FxHashMap::with_capacity_and_hasher(capacity / 16, Default::default()),
+            leaves: FxHashMap::with_capacity_and_hasher(capacity / 24, Default::default()),
         }
     }
 
     #[inline]
     pub fn operands(&self, value: Value) -> &[Value] {
         &self[self[value].operands]
+    }
+
+    /// The same as `self[list][index]`, with one test of bounds in place of three.
+    #[inline(always)]
+    pub fn entry(&self, list: List, index: usize) -> Value {
+        debug_assert!(index < list.len());
+        self.lists[list.start as usize + index]
     }
 
     /// The bits of a scalar constant.
@@ -456,9 +463,11 @@ impl Function {
     }
 
     pub fn resolve_aliases(&mut self) {
-        for index in 0..self.lists.len() {
-            self.lists[index] = self.resolve(self.lists[index]);
+        let mut lists = std::mem::take(&mut self.lists);
+        for value in lists.iter_mut().filter(|value| self[**value].op == Op::Alias) {
+            *value = self.resolve(*value);
         }
+        self.lists = lists;
     }
 
     /// Keeps the values of a list for whose positions `keep` holds.

@@ -24,6 +24,12 @@ pub struct OpInfo {
     pub code: u8,
     pub assembly: &'static str,
     pub calls: Option<&'static str>,
+    /// The first port whose type the declaration leaves open.
+    pub open_port: Option<usize>,
+    pub has_byte_port: bool,
+    /// The registers that results are fixed to, and the number of results that take any register.
+    pub fixed_results: u64,
+    pub free_results: u8,
 }
 
 pub struct Port {
@@ -76,6 +82,12 @@ impl Op {
     #[inline]
     pub fn has(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
+    }
+
+    /// Whether the op is an addressing mode or a condition, and so part of its user.
+    #[inline]
+    pub fn is_form(self) -> bool {
+        self.info().kind == Kind::Form && !self.has(Traits::VIEW)
     }
 
     /// Whether `Function::passings` describes the op's operands.

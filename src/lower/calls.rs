@@ -31,6 +31,7 @@ struct Lowering<'a> {
     incoming: u64,
     repeats: Vec<Repeat>,
     needs_expansion: bool,
+    has_aliases: bool,
 }
 
 /// Returns whether it made ops that the `expand` rules must see, after which it must run again.
@@ -52,6 +53,7 @@ pub fn lower_calls(
         incoming: 0,
         repeats: Vec::new(),
         needs_expansion: false,
+        has_aliases: false,
     };
     let starts_list = |function: &Function| {
         function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart)
@@ -85,7 +87,9 @@ pub fn lower_calls(
         *properties |= Properties::FRAME_POINTER;
     }
     lowering.function.make_loops(lowering.repeats);
-    lowering.function.resolve_aliases();
+    if lowering.has_aliases {
+        lowering.function.resolve_aliases();
+    }
     Ok(lowering.needs_expansion)
 }
 
@@ -95,13 +99,15 @@ impl Lowering<'_> {
         wanted: impl Fn(Op) -> bool,
         lower: impl Fn(&mut Self, Value) -> Result<(), String>,
     ) -> Result<(), String> {
+        let mut rest = Vec::new();
         for block in self.function.blocks.keys() {
             let Some(first) = self.function[block].instructions.iter().position(|&it| wanted(self.function[it].op))
             else {
                 continue;
             };
             self.block = block;
-            for instruction in self.function[block].instructions.split_off(first) {
+            rest.extend(self.function[block].instructions.drain(first..));
+            for instruction in rest.drain(..) {
                 if wanted(self.function[instruction].op) {
                     lower(self, instruction)?;
                 } else {
@@ -114,6 +120,11 @@ impl Lowering<'_> {
 
     fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.function.append(self.block, op, ty, operands)
+    }
+
+    fn alias(&mut self, old: Value, new: Value) {
+        self.has_aliases = true;
+        self.function.alias(old, new);
     }
 
     fn in_slot(&mut self, slot: Slot, offset: u64) -> Value {
@@ -188,7 +199,7 @@ impl Lowering<'_> {
                     if !matches!(passing, Passing::Copy { .. }) {
                         value = self.emit(Op::Load, self.function[parameter].ty, &[value]);
                     }
-                    self.function.alias(parameter, value);
+                    self.alias(parameter, value);
                 }
             }
             if passing == Passing::Result && self.description.result_address_register.is_none() {
@@ -375,7 +386,7 @@ impl Lowering<'_> {
             result = self.emit(Op::Pair, ty, &[call, high]);
             self.needs_expansion = true;
         }
-        self.function.alias(instruction, result);
+        self.alias(instruction, result);
         Ok(())
     }
 
@@ -404,7 +415,7 @@ impl Lowering<'_> {
         } else {
             self.emit(Op::SetStackPointer, Type::Void, &[bottom]);
         }
-        self.function.alias(instruction, address);
+        self.alias(instruction, address);
         Ok(())
     }
 

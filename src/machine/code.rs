@@ -1,7 +1,7 @@
 //! A function after register allocation.
 
 use cranelift_entity::packed_option::PackedOption;
-use cranelift_entity::{EntitySet, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap};
 use smallvec::SmallVec;
 
 use crate::analysis::Loop;
@@ -18,14 +18,26 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn reached(&self) -> EntitySet<Block> {
-        let (mut reached, mut pending) = (EntitySet::with_capacity(self.blocks.len()), vec![Block::ENTRY]);
+    /// By the number of the block.
+    pub fn reached(&self) -> Vec<bool> {
+        let (mut reached, mut pending) = (vec![false; self.blocks.len()], Vec::with_capacity(self.blocks.len()));
+        pending.push(Block::ENTRY);
+        reached[Block::ENTRY.index()] = true;
         while let Some(block) = pending.pop() {
-            if reached.insert(block) {
-                pending.extend(self.blocks[block].successors.iter().map(|successor| successor.0));
+            for &(target, _) in &self.blocks[block].successors {
+                if !std::mem::replace(&mut reached[target.index()], true) {
+                    pending.push(target);
+                }
             }
         }
         reached
+    }
+
+    #[inline]
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        for block in self.blocks.values_mut() {
+            block.instructions.iter_mut().for_each(|instruction| instruction.operands.iter_mut().for_each(&mut visit));
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Moves cheap computations down to their users before selection, so that their results are not held on the way.
 
-use cranelift_entity::{EntityRef, EntitySet};
+use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
 use super::terms::Terms;
@@ -36,10 +36,11 @@ enum Role {
 }
 
 /// Returns the values that are used as anything but an address.
-pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> EntitySet<Value> {
+pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> SecondaryMap<Value, bool> {
     let (count, calls) = (rewriter.function.nodes.len(), flow.regions(rewriter.function));
-    let (mut escaping, rules) = (EntitySet::with_capacity(count), rewriter.matchers(rewrite::Hoist));
-    let (copies, extensions, instructions) = Default::default();
+    let (mut escaping, rules) = (SecondaryMap::new(), rewriter.matchers(rewrite::Hoist));
+    escaping.resize(count);
+    let (copies, extensions, instructions) = (FxHashMap::default(), FxHashMap::default(), Vec::with_capacity(64));
     let (block, regions) = (Block::ENTRY, vec![0; count]);
     let mut sinker = Sinker { rewriter, rules, flow, block, region: 0, regions, copies, extensions, instructions };
     for &block in &flow.cfg.order {
@@ -57,9 +58,11 @@ pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> EntitySet<Value> {
         }
         let function = &mut *sinker.rewriter.function;
         for edge in &function[block].edges {
-            function[edge.arguments].iter().for_each(|&argument| _ = escaping.insert(argument));
+            function[edge.arguments].iter().for_each(|&argument| escaping[argument] = true);
         }
-        std::mem::swap(&mut function[block].instructions, &mut sinker.instructions);
+        if sinker.instructions.len() > function[block].instructions.len() {
+            function[block].instructions.clone_from(&sinker.instructions);
+        }
         sinker.instructions.clear();
     }
     escaping
@@ -67,7 +70,7 @@ pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> EntitySet<Value> {
 
 impl Sinker<'_, '_> {
     #[inline]
-    fn visit(&mut self, user: Value, escaping: &mut EntitySet<Value>) {
+    fn visit(&mut self, user: Value, escaping: &mut SecondaryMap<Value, bool>) {
         let function = &*self.rewriter.function;
         let (op, operands) = (function[user].op, function[user].operands);
         let is_sum = function.without_offset(user) != user;
@@ -78,11 +81,13 @@ impl Sinker<'_, '_> {
                 _ if op.passes_values() => Role::Argument,
                 _ => Role::Other,
             };
-            let old = self.rewriter.function[operands][index];
+            let old = self.rewriter.function.entry(operands, index);
             let new = self.bring(old, role, 0);
-            self.rewriter.function[operands][index] = new;
+            if new != old {
+                self.rewriter.function[operands][index] = new;
+            }
             if role != Role::Address {
-                escaping.insert(new);
+                escaping[new] = true;
             }
         }
         self.instructions.push(user);
@@ -96,13 +101,18 @@ impl Sinker<'_, '_> {
     }
 
     /// The value that the current user is to read: the old one, or a copy of it that has been put before the user.
-    #[inline]
+    #[inline(always)]
     fn bring(&mut self, value: Value, role: Role, depth: u32) -> Value {
         let node = &self.rewriter.function[value];
         let Some(&region) = self.regions.get(value.index()) else { return value };
         if node.op.has(Traits::LEAF) || node.block == self.block && region == self.region {
             return value;
         }
+        self.bring_from_afar(value, region, role, depth)
+    }
+
+    fn bring_from_afar(&mut self, value: Value, region: u32, role: Role, depth: u32) -> Value {
+        let node = &self.rewriter.function[value];
         let is_pure = !node.op.has(Traits::READS | Traits::WRITES | Traits::TRAPS | Traits::VARIADIC);
         let may_move = is_pure && depth < LONGEST_CHAIN && self.rules.has::<Rewriter>(node.op);
         let moved = if may_move { self.copy(value, role, region != self.region, depth) } else { None };

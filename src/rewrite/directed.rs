@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 
-use cranelift_entity::EntitySet;
+use cranelift_entity::SecondaryMap;
 
 use super::{Compiled, Graph, Matchers, RuleId, RuleLog};
 use crate::analysis::memory::Versions;
@@ -20,6 +20,8 @@ pub(super) const WINDOW: usize = 12;
 /// whole chain apart, so each value of the function allows a few more.
 const MOST_FIRINGS: u32 = 10_000;
 const FIRINGS_PER_VALUE: u32 = 8;
+/// Buffers start with room for this many instructions.
+const USUAL_BLOCK: usize = 64;
 
 pub struct Rewriter<'a> {
     pub function: &'a mut Function,
@@ -28,8 +30,8 @@ pub struct Rewriter<'a> {
     pub(super) cfg: &'a Cfg,
     log: &'a mut RuleLog,
     versions: Option<Versions>,
-    /// The version of memory at the instruction that is being rewritten.
-    version: Option<u32>,
+    /// The instruction that the root has come from, which has a version of memory.
+    original: Value,
     pub(super) block: Block,
     pub(super) root: Value,
     /// The block's instructions before the root.
@@ -42,11 +44,12 @@ pub struct Rewriter<'a> {
     firings: u32,
     runaway: Option<RuleId>,
     changed: bool,
+    has_aliases: bool,
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
     waits: bool,
     /// The values that are used as anything but an address, where that is known.
-    pub(super) escaping: Option<EntitySet<Value>>,
+    pub(super) escaping: Option<SecondaryMap<Value, bool>>,
     /// The last block that was asked for the flags that reach it, with their writer.
     pub(super) entry_flags: Cell<Option<(Block, Option<Value>)>>,
     /// How deep the search for known bits is.
@@ -56,9 +59,8 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
         let first_new = function.nodes.next_key();
-        let (loops, versions, version, earlier, built, place, worklist, firings, runaway, changed, depth) =
-            Default::default();
-        let (block, root) = (Block::ENTRY, first_new);
+        let (loops, versions, earlier, built, place, worklist, firings, runaway, changed, depth) = Default::default();
+        let (block, root, original) = (Block::ENTRY, first_new, first_new);
         Rewriter {
             function,
             module,
@@ -66,7 +68,7 @@ impl<'a> Rewriter<'a> {
             cfg,
             log,
             versions,
-            version,
+            original,
             block,
             root,
             earlier,
@@ -78,6 +80,7 @@ impl<'a> Rewriter<'a> {
             runaway,
             changed,
             depth,
+            has_aliases: false,
             users_are_selected: false,
             waits: false,
             escaping: None,
@@ -96,7 +99,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Leaves alone the ops that wait for placement, and lets rules ask how a value is used.
-    pub fn before_placement(self, escaping: EntitySet<Value>) -> Self {
+    pub fn before_placement(self, escaping: SecondaryMap<Value, bool>) -> Self {
         Rewriter { waits: true, escaping: Some(escaping), ..self }
     }
 
@@ -106,11 +109,13 @@ impl<'a> Rewriter<'a> {
         let mut pending = Vec::new();
         for &block in &self.cfg.order {
             let instructions = &self.function[block].instructions;
-            if !instructions.iter().any(|&it| rules.has::<Self>(self.function[it].op)) {
+            let Some(first) = instructions.iter().position(|&it| rules.has::<Self>(self.function[it].op)) else {
                 continue;
-            }
+            };
             self.block = block;
-            pending.extend(instructions.iter().rev());
+            self.earlier.reserve(instructions.len().max(USUAL_BLOCK));
+            self.earlier.extend_from_slice(&instructions[..first]);
+            pending.extend(instructions[first..].iter().rev());
             while let Some(instruction) = pending.pop() {
                 if !is_live(self.function, instruction) {
                 } else if self.rewrite(instruction, &rules) {
@@ -119,31 +124,36 @@ impl<'a> Rewriter<'a> {
                     self.earlier.push(instruction);
                 }
             }
-            std::mem::swap(&mut self.function[block].instructions, &mut self.earlier);
-            self.earlier.clear();
+            self.function[block].instructions.clear();
+            self.function[block].instructions.append(&mut self.earlier);
         }
         self.finish()
     }
 
     /// Visits users before their operands, so that a rule can take the largest tree. `keep` sees each instruction that
-    /// no rule rewrites, and may [`Self::insert`] before it.
+    /// no rule rewrites, and may [`Self::insert`] before it. A block is left alone unless some op in it `is_due`.
     pub fn backward(
         mut self,
         stage: impl Compiled,
+        is_due: impl Fn(Op) -> bool,
         mut keep: impl FnMut(&mut Self, Value) -> Result<(), String>,
     ) -> Result<(), String> {
         let rules = self.matchers(stage);
         self.users_are_selected = true;
-        let mut kept = Vec::new();
+        let mut kept = Vec::with_capacity(USUAL_BLOCK);
+        self.earlier.reserve(USUAL_BLOCK);
         for &block in self.cfg.order.iter().rev() {
+            if !self.function[block].instructions.iter().any(|&it| is_due(self.function[it].op)) {
+                continue;
+            }
             self.block = block;
-            std::mem::swap(&mut self.function[block].instructions, &mut self.earlier);
+            self.earlier.append(&mut self.function[block].instructions);
             while let Some(instruction) = self.earlier.pop() {
                 if !is_live(self.function, instruction) {
                 } else if self.waits && self.op(instruction).has(Traits::WAITS) && self.ty(instruction) >= Type::I32 {
                     kept.push(instruction);
                 } else if self.rewrite(instruction, &rules) {
-                    self.earlier.append(&mut self.built);
+                    self.built.drain(..).for_each(|built| self.earlier.push(built));
                 } else if self.runaway.is_none() {
                     keep(&mut self, instruction)?;
                     kept.push(instruction);
@@ -181,30 +191,33 @@ impl<'a> Rewriter<'a> {
     }
 
     fn finish(self) -> Result<(), String> {
-        if self.changed {
+        if self.has_aliases {
             self.function.resolve_aliases();
+        }
+        if self.changed {
             self.cfg.order.iter().for_each(|&block| remove_dead_instructions(self.function, block));
         }
         self.runaway
             .map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", self.log.name(rule))))
     }
 
-    #[inline]
+    #[inline(always)]
     fn rewrite(&mut self, instruction: Value, rules: &Matchers<impl Compiled>) -> bool {
         if instruction < self.first_new && self.root != instruction {
-            self.firings = 0;
-            self.version = self.versions.as_ref().and_then(|versions| versions.seen_by(instruction));
+            (self.firings, self.original) = (0, instruction);
         }
         self.root = instruction;
         rules.apply(self, self.function[instruction].op, instruction, instruction)
     }
 
     fn hold_operands(&mut self, user: Value) {
-        for index in 0..self.function[user].operands.len() {
-            self.hold(self.operand(user, index), 1);
+        let operands = self.function[user].operands;
+        for index in 0..operands.len() {
+            self.hold(self.function.resolve(self.function.entry(operands, index)), 1);
         }
     }
 
+    #[inline(always)]
     fn hold(&mut self, value: Value, uses: u32) {
         let was_live = is_live(self.function, value);
         self.function[value].uses += uses;
@@ -216,8 +229,9 @@ impl<'a> Rewriter<'a> {
     fn release_operands(&mut self, user: Value) {
         let mut next = Some(user);
         while let Some(user) = next {
-            for index in 0..self.function[user].operands.len() {
-                let operand = self.operand(user, index);
+            let operands = self.function[user].operands;
+            for index in 0..operands.len() {
+                let operand = self.function.resolve(self.function.entry(operands, index));
                 self.function[operand].uses -= 1;
                 if !is_live(self.function, operand) {
                     self.worklist.push(operand);
@@ -237,6 +251,7 @@ impl<'a> Rewriter<'a> {
             self.function.alias(new, old);
             *self.built.last_mut().expect("checked above") = old;
         } else {
+            self.has_aliases = true;
             self.function.alias(old, new);
         }
     }
@@ -264,7 +279,7 @@ impl Graph for Rewriter<'_> {
 
     #[inline]
     fn operand(&self, value: Value, index: usize) -> Value {
-        self.function.resolve(self.function.operands(value)[index])
+        self.function.resolve(self.function.entry(self.function[value].operands, index))
     }
 
     #[inline(always)]
@@ -333,6 +348,7 @@ impl Graph for Rewriter<'_> {
         Some(value.as_u32() as usize)
     }
 
+    #[inline]
     fn sibling(&self, index: usize) -> Option<(Value, Value)> {
         // A dead instruction may match too: using it brings it back to life where it stands.
         let found = match self.earlier.len().checked_sub(index) {
@@ -348,6 +364,7 @@ impl Graph for Rewriter<'_> {
         if is_live(self.function, sibling) {
             self.release_operands(sibling);
         }
+        self.has_aliases = true;
         self.function.alias(sibling, replacement);
         self.place = at_sibling.then_some(sibling);
     }
@@ -358,7 +375,8 @@ impl Graph for Rewriter<'_> {
     }
 
     fn memory_unchanged(&self, load: Value) -> bool {
-        self.version.is_some() && self.versions.as_ref().and_then(|versions| versions.seen_by(load)) == self.version
+        let seen_by = |instruction| self.versions.as_ref()?.seen_by(instruction);
+        seen_by(load).is_some_and(|version| Some(version) == seen_by(self.original))
     }
 
     fn is_folded_load(&self, value: Value) -> bool {

@@ -31,7 +31,7 @@ impl Rewriter<'_> {
                 Op::Symbol => self.module[Symbol::from_u32(node().payload as u32)].near,
                 op => matches!(op, Op::Slot | Op::Table | Op::Label),
             },
-            Fact::OnlyAddresses => self.escaping.as_ref().is_some_and(|escaping| !escaping.contains(about[0])),
+            Fact::OnlyAddresses => self.escaping.as_ref().is_some_and(|escaping| !escaping[about[0]]),
             Fact::ConvertsFreely => node().op == Op::Param && self.converts_freely(about[0], 0),
             Fact::UpperHalfIsZero => {
                 let op = node().op;

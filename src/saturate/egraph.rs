@@ -1,6 +1,7 @@
 //! Builds the e-graph of a function and applies the rules to it.
 
 use std::cell::Cell;
+use std::hash::{Hash, Hasher};
 
 use cranelift_entity::EntityRef;
 use egg::{EGraph, Id, Language};
@@ -20,7 +21,7 @@ const NODES_PER_CLASS: usize = 8;
 /// The payload of a cell's load has its own number above its epoch. This epoch is for one that equals no other.
 const NO_EPOCH: u64 = u32::MAX as u64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ENode {
     /// `param` stands for any value that the e-graph cannot look into.
     pub op: Op,
@@ -35,6 +36,16 @@ impl ENode {
     fn new(op: Op, ty: Type, operands: &[Id], payload: u64) -> ENode {
         let operand = |index: usize| operands.get(index).copied().unwrap_or_default();
         ENode { op, ty, arity: operands.len() as u8, operands: [operand(0), operand(1), operand(2)], payload }
+    }
+}
+
+/// Two words in place of the eight that deriving would hash.
+impl Hash for ENode {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [first, second, third] = self.operands.map(|class| usize::from(class) as u64);
+        state.write_u64(first << 40 ^ second << 20 ^ (self.op as u64) << 4 ^ self.ty as u64);
+        state.write_u64(self.payload ^ third << 32);
     }
 }
 
@@ -91,7 +102,8 @@ pub fn is_node(op: Op) -> bool {
 
 impl<'a> Saturation<'a> {
     pub fn of(function: &Function, cfg: &Cfg, epochs: Option<&Versions>, arch: Arch, log: &'a mut RuleLog) -> Self {
-        let (egraph, summaries, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
+        let (egraph, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
+        let summaries = Vec::with_capacity(function.nodes.len());
         let (classes, for_size) =
             (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
         let rules = Matchers::new(rewrite::Saturate, arch, log);
@@ -209,13 +221,16 @@ impl<'a> Saturation<'a> {
         let class = self.egraph.add(node);
         if usize::from(class) == self.summaries.len() {
             self.summaries.push(Summary { constant: (node.op == Op::Const).then_some(node.payload), merged: false });
-            self.unmatched.push(class);
+            if !node.is_leaf() {
+                self.unmatched.push(class);
+            }
         }
         class
     }
 
+    #[inline]
     fn fold(&self, node: &ENode) -> Option<u128> {
-        if node.is_leaf() || node.any(|class| self.constant_in(self.find(class)).is_none()) {
+        if node.is_leaf() || node.any(|class| self.summaries[usize::from(self.find(class))].constant.is_none()) {
             return None;
         }
         evaluate::fold(node.op, node.ty, node.children().iter().map(|&class| (self.ty(class), self.bits(class))))

@@ -52,7 +52,7 @@ pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) -> Vec<Ce
             extractor.note(leaf);
         }
     }
-    let mut instructions = Vec::new();
+    let mut instructions = Vec::with_capacity(64);
     for block in cfg.dominator_preorder() {
         extractor.block = block;
         for index in 0..extractor.function[block].parameters.len() {

@@ -44,8 +44,8 @@ pub fn run(rule: &Rule, example: &Example, arch: Arch, log: &mut RuleLog) -> Res
     match rule.stage {
         Stage::Expand => rewriter.forward(rewrite::Expand),
         Stage::Prepare => rewriter.forward(rewrite::Prepare),
-        Stage::Select => rewriter.with_memory().backward(rewrite::Select, |_, _| Ok(())),
-        Stage::Peephole => rewriter.with_memory().backward(rewrite::Peephole, |_, _| Ok(())),
+        Stage::Select => rewriter.with_memory().backward(rewrite::Select, |_| true, |_, _| Ok(())),
+        Stage::Peephole => rewriter.with_memory().backward(rewrite::Peephole, |_| true, |_, _| Ok(())),
         Stage::Hoist => {
             place::Terms::of(&mut rewriter, root).iter().for_each(|it| rewriter.count_firing(rewrite::RuleId(it.rule)));
             Ok(())

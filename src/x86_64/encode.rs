@@ -209,8 +209,9 @@ impl Encoder<'_> {
                 Some(Operand::Register(Register(4..8)))
             )
         };
-        (0..info.ports.len().min(info.arity + 1))
-            .any(|port| is_new(port) && self.instruction.port_type(port) == Type::I8)
+        (self.instruction.ty == Type::I8 || info.has_byte_port)
+            && (0..info.ports.len().min(info.arity + 1))
+                .any(|port| is_new(port) && self.instruction.port_type(port) == Type::I8)
     }
 
     /// Writes the prefixes and the opcode. `rex` has the bits that extend register numbers.

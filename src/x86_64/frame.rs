@@ -39,7 +39,7 @@ fn emit(op: Op, result: Operand, operands: &[Operand]) -> Emitted {
 }
 
 fn instruction(op: Op, result: Operand, operands: &[Operand]) -> Instruction {
-    let is_sized = op.info().ports.iter().any(|port| port.types.single().is_none());
+    let is_sized = op.info().open_port.is_some();
     Instruction::new(op, if is_sized { Type::I64 } else { Type::Void }, result, operands)
 }
 

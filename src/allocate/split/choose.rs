@@ -46,20 +46,19 @@ impl Splitter {
                 (&self.incoming[number as usize], 1.0, store_cost),
                 (&self.outgoing[number as usize], store_cost, 1.0),
             ];
-            let other = |link: u32| self.links[link as usize].from ^ self.links[link as usize].to ^ number;
             let (mut in_register, mut on_stack) = (0.0, node.benefit);
             for (links, from_stack, from_register) in sides {
-                for &link in links.iter().filter(|&&link| other(link) != number) {
-                    match self.nodes[other(link) as usize].free {
-                        0 => in_register += from_stack * self.links[link as usize].cost,
-                        _ => on_stack += from_register * self.links[link as usize].cost,
+                for &(other, cost) in links.iter().filter(|link| link.0 != number) {
+                    match self.nodes[other as usize].free {
+                        0 => in_register += from_stack * cost,
+                        _ => on_stack += from_register * cost,
                     }
                 }
             }
             // A definition needs a register anyway, so it gives one up only if nothing after it has one.
             let limit = if node.defines && !has_recipe { 0.0 } else { TIE * in_register };
             if on_stack <= limit {
-                self.worklist.extend(sides.iter().flat_map(|side| side.0).map(|&link| other(link)));
+                sides.iter().for_each(|side| self.worklist.extend(side.0.iter().map(|link| link.0)));
                 self.nodes[number as usize].free = 0;
             }
         }
@@ -128,17 +127,17 @@ impl Splitter {
             let node = self.nodes[index];
             if node.group as usize != index {
                 self.nodes[index].location = self.nodes[node.group as usize].location;
-            } else {
-                let mut hints = neighbours.clone();
+            } else if node.free != 0 && self.gains[index] > 0.0 {
+                let mut hints = Hints::from_slice(neighbours);
                 hints.extend(previous.map(|register| (register, 0.0)));
-                while let Some((_, register, frequency)) = fixed.pop_if(|hint| hint.0 == node.group) {
-                    add_hint(&mut hints, register, frequency);
+                while let Some((group, register, frequency)) = fixed.pop_if(|hint| hint.0 <= node.group) {
+                    if group == node.group {
+                        add_hint(&mut hints, register, frequency);
+                    }
                 }
-                if node.free != 0 && self.gains[index] > 0.0 {
-                    let register = placement
-                        .choose(problem.description, node.free, &hints, || placement.occupancy.wanted(node.range));
-                    (self.nodes[index].location, previous) = (Location::Register(register), Some(register));
-                }
+                let register =
+                    placement.choose(problem.description, node.free, &hints, || placement.occupancy.wanted(node.range));
+                (self.nodes[index].location, previous) = (Location::Register(register), Some(register));
             }
             let location = self.nodes[index].location;
             if let Location::Register(register) = location {

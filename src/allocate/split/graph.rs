@@ -4,7 +4,6 @@ use super::{Link, Node, Splitter};
 use crate::allocate::placement::{Placement, Problem, Site};
 use crate::allocate::steps::{Need, Operand};
 use crate::allocate::{Range, gap, reading};
-use crate::analysis::Loop;
 
 /// An operand that can be read from the stack costs this much of a load.
 const FOLDED_COST: f32 = 0.6;
@@ -12,7 +11,7 @@ const FOLDED_COST: f32 = 0.6;
 const UNANCHORED_COST: f32 = 0.35;
 
 impl Splitter {
-    pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32, idle_loops: &[Loop]) {
+    pub(super) fn cut(&mut self, problem: &Problem, placement: &Placement, web: u32) {
         let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
         let class = placement.registers_for(problem, web);
         self.nodes.clear();
@@ -20,14 +19,34 @@ impl Splitter {
         self.operand_nodes.clear();
         self.entries.clear();
         self.exits.resize(self.exits.len().max(steps.blocks.len()), (0, 0));
-        self.operands.clear();
-        self.operands.extend(problem.operands(web));
-        self.operands.sort_by_key(|&(_, operand)| node_start(operand));
+        self.beyond = None;
+        let (home, mut reached) = (problem.home(web), self.reach.blocks.iter().peekable());
+        let empty = |range, free, group| Node {
+            range,
+            free,
+            benefit: 0.0,
+            is_used: false,
+            defines: false,
+            group,
+            location: home,
+        };
+        let mut is_beyond = false;
         let mut operands = self.operands.iter().map(|&(_, operand)| operand).peekable();
         for range in &variable.ranges {
             let mut point = range.start;
             while point < range.end {
                 let position = steps.steps[point as usize / 3].block;
+                let was_beyond = std::mem::replace(&mut is_beyond, !self.reach.contains(position));
+                if is_beyond {
+                    while reached.next_if(|&&next| next < position).is_some() {}
+                    let end = reached.peek().map_or(range.end, |&&next| steps.block_range(next).start.min(range.end));
+                    if !was_beyond {
+                        self.beyond = Some(self.nodes.len() as u32);
+                        self.nodes.push(empty(Range { start: point, end }, 0, self.nodes.len() as u32));
+                    }
+                    point = end;
+                    continue;
+                }
                 let (block, frequency) = (steps.block_range(position), steps.blocks[position as usize].frequency);
                 let limit = block.end.min(range.end);
                 // A gap is a node by itself for a fixed operand, and the two points after it are one for any other.
@@ -38,25 +57,9 @@ impl Splitter {
                     limit.min(if point % 3 == 0 { point + 1 } else { gap(point / 3 + 1) })
                 };
                 let (range, number) = (Range { start: point, end }, self.nodes.len() as u32);
-                let is_idle = || {
-                    idle_loops
-                        .iter()
-                        .any(|&idle| problem.flow.loops.contains(idle, problem.flow.cfg.order[position as usize]))
-                };
-                let free = if (point, end) == (block.start, block.end) && is_idle() {
-                    0
-                } else {
-                    placement.occupancy.free(range, class)
-                };
-                let mut node = Node {
-                    range,
-                    free,
-                    benefit: 0.0,
-                    is_used: false,
-                    defines: false,
-                    group: number,
-                    location: problem.home(web),
-                };
+                let is_whole = (point, end) == (block.start, block.end) && next == end;
+                let free = if is_whole { self.reach.free(position) } else { placement.occupancy.free(range, class) };
+                let mut node = empty(range, free, number);
                 let mut continues =
                     self.nodes.last().is_some_and(|last| last.range.end == point) && point != block.start;
                 while let Some(operand) = operands.next_if(|operand| operand.range().start < end) {
@@ -97,7 +100,7 @@ impl Splitter {
     }
 
     pub(super) fn link_blocks(&mut self, problem: &Problem, web: u32) {
-        let (steps, cfg) = (problem.steps, &problem.flow.cfg);
+        let steps = problem.steps;
         self.foreign.resize(self.foreign.len().max(steps.edge_frequencies.len()), 0);
         for argument in problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]) {
             let cost = FOLDED_COST * steps.edge_frequencies[argument.edge as usize];
@@ -111,17 +114,21 @@ impl Splitter {
                 (exit.benefit, exit.is_used) = (exit.benefit + cost, true);
             }
         }
+        let beyond = || self.beyond.expect("the web is live in a block beyond the reach");
         for &(position, to) in &self.entries {
-            for &(source, index) in cfg.predecessors(cfg.order[position as usize]) {
-                let edge = steps.blocks[cfg.position(source)].first_edge + index;
+            for &(source, edge) in &steps.predecessors[position as usize] {
                 if self.foreign[edge as usize] != self.stamp {
-                    let cost = steps.edge_frequencies[edge as usize];
-                    self.links.push(Link {
-                        from: self.exits[cfg.position(source)].1,
-                        to,
-                        cost,
-                        site: Site::Edge(edge),
-                    });
+                    let from = if self.reach.contains(source) { self.exits[source as usize].1 } else { beyond() };
+                    let (cost, site) = (steps.edge_frequencies[edge as usize], Site::Edge(edge));
+                    self.links.push(Link { from, to, cost, site });
+                }
+            }
+        }
+        for &position in self.reach.blocks.iter().filter(|&&it| self.exits[it as usize].0 == self.stamp) {
+            for (edge, target) in steps.successors(position).filter(|edge| !self.reach.contains(edge.1)) {
+                if steps.variables[web as usize].is_live_at(steps.block_range(target).start) {
+                    let (cost, site) = (steps.edge_frequencies[edge as usize], Site::Edge(edge));
+                    self.links.push(Link { from: self.exits[position as usize].1, to: beyond(), cost, site });
                 }
             }
         }
@@ -129,6 +136,6 @@ impl Splitter {
 }
 
 /// Where the node that holds an operand starts, if the web is live there.
-fn node_start(operand: Operand) -> u32 {
+pub(super) fn node_start(operand: Operand) -> u32 {
     if operand.need == Need::Result { reading(operand.step) } else { operand.range().start }
 }

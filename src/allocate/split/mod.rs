@@ -2,11 +2,12 @@
 //!
 //! The web becomes a graph. A node is a stretch of one block, or the points of a step that uses the web; a link is a
 //! place where control passes from one node to the next and a move could stand. This is the fusion of Lueh, Gross and
-//! Adl-Tabatabai (2000), on masks of registers.
+//! Adl-Tabatabai (2000), on masks of registers. The blocks that no register can reach all count as one node.
 
 mod choose;
 mod graph;
 mod moves;
+mod reach;
 
 use super::placement::{Hints, Placement, Problem, Site};
 use super::steps::Operand;
@@ -37,10 +38,14 @@ struct Link {
 
 #[derive(Default)]
 pub struct Splitter {
+    reach: reach::Reach,
     nodes: Vec<Node>,
+    /// The node that stands for all blocks beyond the reach.
+    beyond: Option<u32>,
     links: Vec<Link>,
-    incoming: Groups<u32>,
-    outgoing: Groups<u32>,
+    /// For each node: the other end and the cost of each link.
+    incoming: Groups<(u32, f32)>,
+    outgoing: Groups<(u32, f32)>,
     /// The web's operands in the order of their points, each with its index, and the node of each.
     operands: Vec<(usize, Operand)>,
     operand_nodes: Vec<u32>,
@@ -66,12 +71,14 @@ impl Splitter {
         neighbours: &Hints,
     ) {
         self.stamp += 1;
-        self.cut(problem, placement, web, idle_loops);
+        self.operands.clear();
+        self.operands.extend(problem.operands(web));
+        self.operands.sort_by_key(|&(_, operand)| graph::node_start(operand));
+        self.reach.find(problem, placement, web, &self.operands, idle_loops);
+        self.cut(problem, placement, web);
         self.link_blocks(problem, web);
-        self.incoming
-            .refill(self.nodes.len(), self.links.iter().zip(0..).map(|(link, index)| (link.to as usize, index)));
-        self.outgoing
-            .refill(self.nodes.len(), self.links.iter().zip(0..).map(|(link, index)| (link.from as usize, index)));
+        self.incoming.refill(self.nodes.len(), self.links.iter().map(|it| (it.to as usize, (it.from, it.cost))));
+        self.outgoing.refill(self.nodes.len(), self.links.iter().map(|it| (it.from as usize, (it.to, it.cost))));
         let store_cost = self.store_cost(problem, web);
         let has_recipe = problem.steps.variables[web as usize].recompute.is_some();
         self.prune(store_cost, has_recipe);
@@ -92,13 +99,17 @@ impl Splitter {
         start: impl Fn(&Node) -> bool,
         passes: impl Fn(&Node, &Node) -> bool,
     ) {
-        let marks = &mut self.marks[side];
+        let (marks, links) = (&mut self.marks[side], if forward { &self.outgoing } else { &self.incoming });
         marks.clear();
-        marks.extend(self.nodes.iter().map(start));
-        self.worklist.extend((0..).zip(marks.iter()).filter(|entry| *entry.1).map(|entry| entry.0));
+        marks.resize(self.nodes.len(), false);
+        for (number, (mark, node)) in (0..).zip(marks.iter_mut().zip(&self.nodes)) {
+            if start(node) {
+                *mark = true;
+                self.worklist.push(number);
+            }
+        }
         while let Some(node) = self.worklist.pop() {
-            for &link in if forward { &self.outgoing[node as usize] } else { &self.incoming[node as usize] } {
-                let next = if forward { self.links[link as usize].to } else { self.links[link as usize].from };
+            for &(next, _) in &links[node as usize] {
                 if !marks[next as usize] && passes(&self.nodes[node as usize], &self.nodes[next as usize]) {
                     marks[next as usize] = true;
                     self.worklist.push(next);

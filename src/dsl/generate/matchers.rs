@@ -35,7 +35,7 @@ fn stage_matcher(out: &mut String, program: &Program, stage: Stage) {
                 let function = format!("{arch}_{name}_{op}");
                 emit!(out, "(Arch::{}, {}) => Some({function}),", camel_case(arch), op_path(program, op));
                 emit!(roots, "fn {function}<G: Graph>(graph: &mut G, value_0: G::Id, node_0: G::Node) -> bool {{");
-                walk(&mut roots, program, &decisions);
+                enter(&mut roots, program, &[0], head, &decisions);
                 emit!(roots, "false }}");
             }
         }
@@ -48,11 +48,27 @@ fn suffix(path: &[usize]) -> String {
 }
 
 fn value_at(path: &Path) -> String {
-    match path.as_slice() {
-        [root] => format!("value_{root}"),
-        [parent @ .., index] => format!("graph.operand(node{}, {index})", suffix(parent)),
-        [] => unreachable!("a path starts at the root or the sibling"),
+    format!("value{}", suffix(path))
+}
+
+/// Whether any decision looks at the value at this path.
+fn mentions(decisions: &[Decision], wanted: &Path) -> bool {
+    decisions.iter().any(|decision| match decision {
+        Decision::Try { values, .. } => values.contains(wanted),
+        Decision::Switch { path, cases } => path == wanted || cases.iter().any(|case| mentions(&case.1, wanted)),
+    })
+}
+
+/// Reads the operands of the op at `path` once, for all the decisions under it.
+fn enter(out: &mut String, program: &Program, path: &[usize], head: Head, decisions: &[Decision]) {
+    let arity = if let Head::Op(op) = head { program.ops[op].arity } else { 0 };
+    for index in 0..arity {
+        let operand = [path, &[index]].concat();
+        if mentions(decisions, &operand) {
+            emit!(out, "let {} = graph.operand(node{}, {index});", value_at(&operand), suffix(path));
+        }
     }
+    walk(out, program, decisions);
 }
 
 fn walk(out: &mut String, program: &Program, decisions: &[Decision]) {
@@ -87,7 +103,7 @@ fn walk(out: &mut String, program: &Program, decisions: &[Decision]) {
                         "{} => {{",
                         if let Head::Op(op) = head { op_path(program, *op) } else { "Op::Const".into() }
                     );
-                    walk(out, program, decisions);
+                    enter(out, program, path, *head, decisions);
                     emit!(out, "}}");
                 }
                 emit!(out, "_ => {{}} }} }}");

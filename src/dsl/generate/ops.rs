@@ -4,6 +4,7 @@ use super::expression::Context;
 use super::{camel_case, emit, op_path};
 use crate::dsl::Program;
 use crate::dsl::declaration::{Declaration, EncodingArgument};
+use crate::dsl::types::Type;
 
 pub fn tables(program: &Program) -> String {
     const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]";
@@ -20,7 +21,13 @@ pub fn tables(program: &Program) -> String {
         let arch = arch.map_or("None".to_owned(), |arch| format!("Some(Arch::{arch})"));
         emit!(out, "OpInfo {{ op: {}, name: {name:?}, kind: Kind::{kind:?}, arch: {arch},", op_path(program, index));
         emit!(out, "arity: {arity}, tied: {tied:?}, clobbers: {clobbers}, code: {code}, assembly: {assembly:?},");
-        emit!(out, "calls: {calls:?}, ports: &[");
+        let open_port = op.ports.iter().position(|port| port.types.single().is_none());
+        let has_byte_port = op.ports.iter().any(|port| port.types.single() == Some(Type::I8));
+        let results = || op.ports[*arity..].iter();
+        let fixed = results().filter_map(|port| port.fixed).fold(0u64, |all, register| all | 1 << register);
+        let free = results().filter(|port| port.fixed.is_none() && !port.types.contains(Type::Flags)).count();
+        emit!(out, "open_port: {open_port:?}, has_byte_port: {has_byte_port},");
+        emit!(out, "fixed_results: {fixed}, free_results: {free}, calls: {calls:?}, ports: &[");
         for port in &op.ports {
             let fixed = port.fixed.map_or("None".to_owned(), |register| format!("Some(Register({register}))"));
             emit!(out, "Port {{ name: {:?}, role: Role::{:?}, types: {:?},", port.name, port.role, port.types);

@@ -1,138 +1,18 @@
-//! The allocator's view of a function: steps in a line, and what each operand needs.
+//! Reads the steps off a selected function.
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::recipe::{Recipe, can_take_any_base};
-use super::{Point, Range, gap, reading, writing};
+use super::{Argument, BlockSteps, Need, Operand, Step, Steps, Variable};
+use crate::allocate::recipe::{Recipe, can_take_any_base};
+use crate::allocate::{Point, gap};
 use crate::analysis::Flow;
 use crate::ir::{Block, Function, Kind, Op, Passing, Properties, Register, Role, Traits, Type, Value};
 use crate::machine::Description;
 
 const NONE: u32 = u32::MAX;
 
-#[derive(Default)]
-pub struct Steps {
-    pub steps: Vec<Step>,
-    pub operands: Vec<Operand>,
-    pub variables: Vec<Variable>,
-    /// By position in the order of blocks, with one more at the end.
-    pub blocks: Vec<BlockSteps>,
-    pub arguments: Vec<Argument>,
-    /// The variables that a two-address step would like to be the same, with the step: the result, then the operand.
-    pub ties: Vec<(u32, u32, u32)>,
-    /// The frequency of each edge, in the order of their blocks.
-    pub edge_frequencies: Vec<f32>,
-    /// The registers that the function keeps for other purposes.
-    pub withheld: u64,
-    pub for_size: bool,
-    /// About how many epilogues there will be.
-    pub exits: u32,
-    /// The instructions that may get a recipe.
-    pub recomputed: cranelift_entity::EntitySet<Value>,
-    variable_of: Vec<u32>,
-    /// The instruction that wrote the flags last.
-    flags: Option<Value>,
-    flags_at_exit: Vec<Option<Value>>,
-}
-
-pub struct Step {
-    /// `None` for a step that takes over what is in registers as its block starts: parameters, or an arrival.
-    pub instruction: Option<Value>,
-    pub block: u32,
-    pub first_operand: u32,
-    /// The registers that the step takes for itself where it reads, and where it writes.
-    pub reserved: [u64; 2],
-}
-
-#[derive(Clone, Copy)]
-pub struct BlockSteps {
-    pub first_step: u32,
-    pub first_edge: u32,
-    pub frequency: f32,
-}
-
-#[derive(Clone, Copy)]
-pub struct Operand {
-    pub variable: u32,
-    pub step: u32,
-    pub need: Need,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
-    /// `late` if the step writes its result before it has read this operand.
-    Register {
-        late: bool,
-    },
-    RegisterOrStack {
-        late: bool,
-    },
-    /// The operand can be computed again, and the step does that in passing if it is in no register.
-    Optional {
-        late: bool,
-    },
-    /// Copied to this register just before the step.
-    Fixed(Register),
-    Result,
-    /// Copied from this register just after the step.
-    FixedResult(Register),
-}
-
-impl Operand {
-    /// The points at which the operand's variable must be live for its sake.
-    #[inline]
-    pub fn range(self) -> Range {
-        let (start, length) = match self.need {
-            Need::Register { late } | Need::RegisterOrStack { late } | Need::Optional { late } => {
-                (reading(self.step), 1 + u32::from(late))
-            }
-            Need::Fixed(_) => (gap(self.step), 1),
-            Need::Result => (writing(self.step), 1),
-            Need::FixedResult(_) => (gap(self.step + 1), 1),
-        };
-        Range { start, end: start + length }
-    }
-
-    pub fn is_result(self) -> bool {
-        matches!(self.need, Need::Result | Need::FixedResult(_))
-    }
-}
-
-/// A value that an edge passes to a block parameter.
-#[derive(Clone, Copy)]
-pub struct Argument {
-    pub edge: u32,
-    pub source_block: u32,
-    pub from: u32,
-    pub to: u32,
-}
-
-pub struct Variable {
-    /// The type that holds every view of the value.
-    pub ty: Type,
-    pub block: u32,
-    pub definition: Point,
-    pub recompute: Option<Recipe>,
-    /// The bytes that a register gains, for a base that placement has made.
-    pub gain: u32,
-    pub ranges: SmallVec<[Range; 2]>,
-}
-
-impl Variable {
-    /// A copy of a constant is no cheaper than the constant, unless placement has found that it is.
-    #[inline]
-    pub fn is_kept(&self) -> bool {
-        self.recompute.is_none() || self.gain > 0
-    }
-}
-
 impl Steps {
-    /// The registers that some step takes for itself.
-    pub fn named_registers(&self) -> u64 {
-        self.steps.iter().fold(0, |all, step| all | step.reserved[0] | step.reserved[1])
-    }
-
     pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
         self.clear(function);
         self.withheld =
@@ -145,6 +25,7 @@ impl Steps {
             self.flags = flow.cfg.agreed(block, |source| self.flags_at_exit[flow.cfg.position(source)]);
             let edges = 0..function[block].edges.len();
             self.edge_frequencies.extend(edges.map(|edge| weigh(flow.frequencies.edge(block, edge))));
+            self.edge_targets.extend(function[block].edges.iter().map(|edge| flow.cfg.position(edge.target) as u32));
             if block == Block::ENTRY {
                 self.entry(function);
             } else {
@@ -165,6 +46,11 @@ impl Steps {
             self.flags_at_exit.push(self.flags);
         }
         self.start_block(0.0);
+        self.named_registers = self.steps.iter().fold(0, |all, step| all | step.reserved[0] | step.reserved[1]);
+        let mut predecessors = std::mem::take(&mut self.predecessors);
+        let edges = |source: u32| self.successors(source).map(move |(edge, target)| (target as usize, (source, edge)));
+        predecessors.refill(flow.cfg.order.len(), (0..flow.cfg.order.len() as u32).flat_map(edges));
+        self.predecessors = predecessors;
         for (source_block, &block) in (0..).zip(&flow.cfg.order) {
             for (edge, data) in (self.blocks[source_block as usize].first_edge..).zip(&function[block].edges) {
                 for (&argument, &parameter) in function[data.arguments].iter().zip(&function[data.target].parameters) {
@@ -181,35 +67,6 @@ impl Steps {
         Ok(())
     }
 
-    pub fn block_range(&self, position: u32) -> Range {
-        Range {
-            start: gap(self.blocks[position as usize].first_step),
-            end: gap(self.blocks[position as usize + 1].first_step),
-        }
-    }
-
-    #[inline]
-    pub fn frequency(&self, step: u32) -> f32 {
-        self.blocks[self.steps[step as usize].block as usize].frequency
-    }
-
-    /// Whether the operand does not keep its variable alive.
-    #[inline]
-    pub fn is_recomputed(&self, operand: Operand) -> bool {
-        matches!(operand.need, Need::Fixed(_) | Need::Optional { .. })
-            && !self.variables[operand.variable as usize].is_kept()
-    }
-
-    /// The variable behind any views, which must have been read before.
-    pub fn variable_of(&self, function: &Function, value: Value) -> u32 {
-        self.variable_of[function.without_views(value).index()]
-    }
-
-    /// Whether a call can go through memory in place of this value.
-    pub fn is_content(&self, function: &Function, variable: u32) -> bool {
-        self.variables[variable as usize].recompute.is_some_and(|recipe| recipe.folds_as(function, Traits::IS_CONTENT))
-    }
-
     fn clear(&mut self, function: &Function) {
         self.steps.clear();
         self.operands.clear();
@@ -219,6 +76,7 @@ impl Steps {
         self.ties.clear();
         self.flags_at_exit.clear();
         self.edge_frequencies.clear();
+        self.edge_targets.clear();
         self.variable_of.clear();
         self.variable_of.resize(function.nodes.len(), NONE);
     }
@@ -272,11 +130,9 @@ impl Steps {
             {
                 // The tied operand is copied to the result's register first, so only one that can swap may be there.
                 let is_same = |tied: usize| index == tied || operands[tied] == operand && !op.has(Traits::WRITES);
-                let may_share = info
-                    .tied
-                    .is_none_or(|tied| is_same(tied) || index < 2 && op.has(Traits::COMMUTATIVE | Traits::SWAPS));
-                let is_form = function[operand].op.info().kind == Kind::Form && !function[operand].op.has(Traits::VIEW);
-                let late = info.tied.is_some() && (is_form || !may_share);
+                let may_swap = || index < 2 && op.has(Traits::COMMUTATIVE | Traits::SWAPS);
+                let late =
+                    info.tied.is_some_and(|tied| function[operand].op.is_form() || !is_same(tied) && !may_swap());
                 let need = match port.fixed {
                     Some(register) => Need::Fixed(register),
                     None if port.memory || info.tied == Some(index) => Need::RegisterOrStack { late },
@@ -284,28 +140,26 @@ impl Steps {
                 };
                 self.read(function, operand, need)?;
                 if info.tied.is_some() && !late && port.fixed.is_none() {
-                    tied.extend(self.operands.last().map(|operand| operand.variable));
+                    self.operands.last().inspect(|operand| tied.push(operand.variable));
                 }
             }
-            for port in info.results() {
-                self.current().reserved[1] |= port.fixed.map_or(0, Register::bit);
-            }
+            self.current().reserved[1] |= info.fixed_results;
             if info.tied.is_some() {
                 self.current().reserved[1] |= self.current().reserved[0];
             }
-            for (number, result) in
-                function.results(instruction).filter(|&(_, result)| function[result].ty != Type::Flags)
-            {
-                self.define(function, result, info.results()[number].fixed);
+            let (step, mut defined) = (self.steps.len() as u32 - 1, 0);
+            for (number, result) in function.results(instruction) {
+                if function[result].ty != Type::Flags {
+                    let fixed = info.results()[number].fixed;
+                    self.define(function, result, fixed);
+                    defined += usize::from(fixed.is_none());
+                }
             }
-            let defined = self.operands[first_operand..].iter().filter(|operand| operand.need == Need::Result).count();
-            if defined
-                < info.results().iter().filter(|it| it.fixed.is_none() && !it.types.contains(Type::Flags)).count()
-            {
+            if defined < usize::from(info.free_results) {
                 return Err(format!("`{op}` writes a result that the IR does not name"));
             }
-            let (step, result) = (self.steps.len() as u32 - 1, self.variables.len() - defined);
-            self.ties.extend(tied.into_iter().map(|operand| (step, result as u32, operand)));
+            let result = self.variables.len() - defined;
+            tied.iter().for_each(|&operand| self.ties.push((step, result as u32, operand)));
             if self.recomputed.contains(instruction)
                 && let Some(recipe) =
                     Recipe::find(function, instruction, &self.operands[first_operand..], &self.variables)
@@ -391,6 +245,7 @@ impl Steps {
     }
 
     /// Adds the operands for the registers that a value stands for: its own, or those inside a form.
+    #[inline]
     fn read(&mut self, function: &Function, value: Value, mut need: Need) -> Result<(), String> {
         let node = &function[value];
         if node.ty == Type::Flags {
@@ -402,20 +257,8 @@ impl Steps {
             };
         }
         let late = matches!(need, Need::Register { late: true } | Need::RegisterOrStack { late: true });
-        if is_part_of_user(node.op) && !node.op.has(Traits::VIEW) {
-            let inner =
-                node.op.info().ports.iter().zip(function.operands(value)).filter(|(port, _)| port.role == Role::Value);
-            for (_, &operand) in inner {
-                self.read(function, operand, Need::Register { late })?;
-            }
-            if let Some(base) = self.operands.last_mut().filter(|_| node.ty == Type::Address)
-                && let Some(recipe) = self.variables[base.variable as usize].recompute
-                && recipe.folds_as(function, Traits::IS_ADDRESS)
-                && can_take_any_base(function, value)
-            {
-                base.need = Need::Optional { late };
-            }
-            return Ok(());
+        if node.op.is_form() {
+            return self.read_form(function, value, late);
         }
         let variable = self.variable(function, value)?;
         match need {
@@ -426,6 +269,22 @@ impl Steps {
             _ => {}
         }
         self.operands.push(Operand { variable, step: self.steps.len() as u32 - 1, need });
+        Ok(())
+    }
+
+    fn read_form(&mut self, function: &Function, form: Value, late: bool) -> Result<(), String> {
+        for (port, &operand) in function[form].op.info().ports.iter().zip(function.operands(form)) {
+            if port.role == Role::Value {
+                self.read(function, operand, Need::Register { late })?;
+            }
+        }
+        if let Some(base) = self.operands.last_mut().filter(|_| function[form].ty == Type::Address)
+            && let Some(recipe) = self.variables[base.variable as usize].recompute
+            && recipe.folds_as(function, Traits::IS_ADDRESS)
+            && can_take_any_base(function, form)
+        {
+            base.need = Need::Optional { late };
+        }
         Ok(())
     }
 
@@ -467,7 +326,7 @@ fn weight_for_size(frequency: f32) -> f32 {
 
 /// Forms and views are no steps of their own.
 #[inline]
-pub fn is_part_of_user(op: Op) -> bool {
+fn is_part_of_user(op: Op) -> bool {
     op.has(Traits::VIEW) || op.info().kind == Kind::Form
 }
 
