@@ -35,7 +35,10 @@ pub fn report(folder: &Path) {
             let memory = commands.each_ref().map(|command| peak_memory(command, folder));
             let time = fastest(3, commands);
             let [time, memory] = [time, memory].map(|[small, large]| (large, large / small));
-            println!("| {count} {name} | {target} | {:.3} s | {:.1} | {:.0} MiB | {:.1} |", time.0, time.1, memory.0, memory.1);
+            println!(
+                "| {count} {name} | {target} | {:.3} s | {:.1} | {:.0} MiB | {:.1} |",
+                time.0, time.1, memory.0, memory.1
+            );
         }
     }
 }
@@ -147,7 +150,9 @@ fn numbers(bytes: usize) -> String {
 fn cells(count: usize) -> String {
     let call = |n: usize, before| {
         let cell = 1 + n * 7 % count;
-        format!("  %c{n} = load ptr, ptr @cell{cell}, align 8, !cell.patchable !0\n  %v{n} = call i64 %c{n}(i64 %v{before})\n")
+        format!(
+            "  %c{n} = load ptr, ptr @cell{cell}, align 8, !cell.patchable !0\n  %v{n} = call i64 %c{n}(i64 %v{before})\n"
+        )
     };
     let table = each(count, |n, _| format!("@cell{n} = hidden global ptr null, align 8\n"));
     table + &function(&format!("{}  ret i64 %v{}\n", each(2 * count, call), 2 * count)) + "!0 = !{}\n"

@@ -143,7 +143,9 @@ impl Program {
         for (index, source) in sources.filter(|it| !is_left_out(it)).chain([workload]).enumerate() {
             let (part, mut clang) = (parts.path().join(format!("{index}.bc")), tool("clang"));
             clang.args(["-c", "-w", "-O2", "-emit-llvm", &format!("--target={target}-unknown-linux-gnu")]);
-            output_of(clang.args(self.flags.split_whitespace()).arg("-I").arg(&headers).arg(source).arg("-o").arg(&part));
+            output_of(
+                clang.args(self.flags.split_whitespace()).arg("-I").arg(&headers).arg(source).arg("-o").arg(&part),
+            );
             linker.arg(part);
         }
         fs::write(&module, output_of(linker.arg("-S"))).unwrap();

@@ -2,6 +2,7 @@
 
 use super::crowding::Crowding;
 use super::placement::{Hints, Placement, Problem, Site, add_hint};
+use super::spill::spill;
 use super::split::Splitter;
 use super::steps::Need;
 use super::{Location, gap};
@@ -35,8 +36,13 @@ impl Assignment {
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
         placement.used_registers = steps.named_registers;
-        self.crowding.measure(problem, &self.placement.occupancy);
-        self.fill_queue(problem);
+        self.queue.clear();
+        if steps.is_quick {
+            self.queue.extend(0..steps.variables.len() as u64);
+        } else {
+            self.crowding.measure(problem, &self.placement.occupancy);
+            self.fill_queue(problem);
+        }
         for index in 0..self.queue.len() {
             self.place(problem, self.queue[index] as u32);
         }
@@ -45,7 +51,6 @@ impl Assignment {
 
     fn fill_queue(&mut self, problem: &Problem) {
         let steps = problem.steps;
-        self.queue.clear();
         for (web, variable) in (0..).zip(&steps.variables) {
             if variable.ranges.is_empty() {
                 problem.operands(web).for_each(|(_, operand)| self.placement.occupancy.release(operand, variable.ty));
@@ -88,21 +93,24 @@ impl Assignment {
                 add_hint(&mut hints, register, steps.frequency(operand.step));
             }
         }
+        if variable.ranges.is_empty() && !variable.is_in_memory {
+            return;
+        }
         let mut neighbours = Hints::new();
-        for &(other, frequency) in &problem.webs.neighbours[web as usize] {
+        for &(other, frequency) in problem.webs.neighbours[web as usize].iter().filter(|_| !variable.is_in_memory) {
             if let Some(Location::Register(register)) = placement.location(other, variable.ranges[0].start) {
                 add_hint(&mut hints, register, frequency);
                 add_hint(&mut neighbours, register, frequency / 4.0);
             }
         }
-        let idle_loops = self.crowding.loops_to_avoid(problem, web);
+        let idle_loops = if steps.is_quick { Default::default() } else { self.crowding.loops_to_avoid(problem, web) };
         let candidates = if idle_loops.is_empty() { placement.registers_for(problem, web) } else { 0 };
         let free = variable
             .ranges
             .iter()
             .try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
         let first_piece = placement.pieces.len() as u32;
-        if let Some(free) = free {
+        if let Some(free) = free.filter(|_| !variable.is_in_memory) {
             let wanted = || variable.ranges.iter().fold(0, |all, &range| all | placement.occupancy.wanted(range));
             let register = placement.choose(problem.description, free, &hints, wanted);
             variable.ranges.iter().for_each(|&range| placement.take(range, register, ty));
@@ -110,6 +118,8 @@ impl Assignment {
                 .operands(web)
                 .for_each(|(index, _)| placement.settle(steps, index, Location::Register(register), ty));
             placement.pieces.push((0, Location::Register(register)));
+        } else if steps.is_quick {
+            spill(problem, placement, web);
         } else {
             self.splitter.split(problem, placement, web, &idle_loops, &neighbours);
         }

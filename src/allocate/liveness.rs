@@ -29,10 +29,14 @@ impl Liveness {
         self.reached.resize(steps.blocks.len(), (u32::MAX, 0));
         for variable in 0..steps.variables.len() {
             let (start, end) = (steps.variables[variable].definition, self.local_ends[variable]);
-            if !self.by_variable[variable].is_empty() {
+            if self.by_variable[variable].is_empty() {
+                if end > start {
+                    steps.variables[variable].ranges.push(Range { start, end });
+                }
+            } else if steps.is_quick {
+                steps.variables[variable].is_in_memory = true;
+            } else {
                 self.spread(steps, variable as u32);
-            } else if end > start {
-                steps.variables[variable].ranges.push(Range { start, end });
             }
         }
     }

@@ -19,6 +19,8 @@
 //! 7. `output` writes the instructions with their moves, which `moves` puts in order, and `copies` drops those
 //!    that turn out to be needless. `renaming` gives the busiest saved registers the shortest names.
 //!
+//! At `-O0`, only values that stay within a block get registers, in their order, and `spill` serves the others.
+//!
 //! The cost is the total length of the live ranges. `checker` proves the result right by other means.
 
 mod assign;
@@ -34,6 +36,7 @@ mod placement;
 mod recipe;
 mod renaming;
 mod slots;
+mod spill;
 mod split;
 mod steps;
 mod webs;
@@ -55,6 +58,13 @@ pub struct Allocator {
 }
 
 impl Allocator {
+    /// One that spends little effort: a value that leaves its block lives in the frame.
+    pub fn quick() -> Allocator {
+        let mut allocator = Allocator::default();
+        allocator.steps.is_quick = true;
+        allocator
+    }
+
     /// The instructions in `recomputed` may be repeated in place of a spill.
     pub fn allocate(
         &mut self,
@@ -71,6 +81,9 @@ impl Allocator {
         let first_spill_slot = function.slots.next_key();
         slots::share(function, &self.steps, &mut self.assignment.placement);
         let mut code = output::write(function, flow, description, &self.steps, &self.assignment.placement);
+        if self.steps.is_quick {
+            return Ok(code);
+        }
         if !function.properties.contains(Properties::CALLS_SETJMP) {
             self.copies.remove(&mut code, first_spill_slot, description);
         }

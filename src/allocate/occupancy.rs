@@ -8,11 +8,16 @@ use super::steps::{Need, Operand, Step, Steps};
 use super::{Point, Range, reading, writing};
 use crate::ir::{Register, Type};
 
+/// Long ranges are searched by chunks of this many points.
+const CHUNK: usize = 32;
+
 #[derive(Default)]
 pub struct Occupancy {
     pub taken: Vec<u64>,
     /// Those that are taken, and all of a class in which the point is full.
     blocked: Vec<u64>,
+    /// For each chunk of points: those that are blocked at any of them.
+    summaries: Vec<u64>,
     /// Those that a web which is not placed yet would like.
     wanted: Vec<u64>,
     pending: Vec<Pending>,
@@ -36,6 +41,8 @@ impl Occupancy {
         let arriving = |step: &Step| if step.instruction.is_none() { step.reserved[0] } else { 0 };
         self.taken.extend(steps.steps.iter().flat_map(|step| [arriving(step), step.reserved[0], step.reserved[1]]));
         self.blocked.clone_from(&self.taken);
+        self.summaries.clear();
+        self.summaries.extend(self.blocked.chunks(CHUNK).map(union));
         self.wanted.clear();
         self.wanted.resize(self.taken.len(), 0);
         self.pending.clear();
@@ -84,24 +91,29 @@ impl Occupancy {
             let is_full =
                 needed[side] > 0 && (self.allocatable & class & !taken[side]).count_ones() <= needed[side].into();
             let blocked = &mut self.blocked[points[side]];
-            *blocked = *blocked & !class | self.taken[points[side]] | if is_full { class } else { 0 };
+            let new = *blocked & !class | self.taken[points[side]] | if is_full { class } else { 0 };
+            if std::mem::replace(blocked, new) != new {
+                let chunk = points[side] / CHUNK;
+                self.summaries[chunk] = self.blocked[chunk * CHUNK..].chunks(CHUNK).next().map_or(0, union);
+            }
         }
     }
 
     /// Those of the candidates that a web may have for the whole range.
     #[inline]
-    pub fn free(&self, range: Range, mut candidates: u64) -> u64 {
-        for chunk in self.blocked[range.points()].chunks(48) {
-            candidates &= !chunk.iter().fold(0, |all, blocked| all | blocked);
-            if candidates == 0 {
-                break;
-            }
+    pub fn free(&self, range: Range, candidates: u64) -> u64 {
+        let points = range.points();
+        if points.len() < 2 * CHUNK {
+            return candidates & !union(&self.blocked[points]);
         }
-        candidates
+        let (first, end) = (points.start.div_ceil(CHUNK), points.end / CHUNK);
+        let fringes = [&self.blocked[points.start..first * CHUNK], &self.blocked[end * CHUNK..points.end]];
+        let mut parts = self.summaries[first..end].chunks(CHUNK).chain(fringes);
+        parts.try_fold(candidates, |free, part| Some(free & !union(part)).filter(|&it| it != 0)).unwrap_or(0)
     }
 
     pub fn wanted(&self, range: Range) -> u64 {
-        self.wanted[range.points()].iter().fold(0, |all, wanted| all | wanted)
+        union(&self.wanted[range.points()])
     }
 
     pub fn want(&mut self, range: Range, register: Register) {
@@ -114,6 +126,8 @@ impl Occupancy {
             *taken |= register.bit();
             *blocked |= register.bit();
         }
+        let chunks = range.start as usize / CHUNK..(range.end as usize).div_ceil(CHUNK);
+        self.summaries[chunks].iter_mut().for_each(|summary| *summary |= register.bit());
         let (class, usable) = (usize::from(ty.is_float()), self.allocatable & Register::class_of(ty));
         for step in range.start / 3..(range.end + 1) / 3 {
             let pending = &self.pending[step as usize];
@@ -132,4 +146,9 @@ impl Occupancy {
     pub fn idle(&self, before: Point, after: Point) -> u64 {
         self.allocatable & !(self.taken[before as usize] | self.taken[after as usize])
     }
+}
+
+#[inline]
+fn union(sets: &[u64]) -> u64 {
+    sets.iter().fold(0, |all, set| all | set)
 }

@@ -22,7 +22,7 @@ pub fn share(function: &mut Function, steps: &Steps, placement: &mut Placement) 
         let size = u64::from(variable.ty.bytes()).max(8);
         let mut fresh = || function.slots.push(SlotData { size, alignment: size }).as_u32();
         let free = !variable.ranges.iter().flat_map(|range| &busy[stretches(range)]).fold(0, |all, busy| all | busy);
-        slot_of[web as usize] = if free == 0 || size > 8 || !may_share {
+        slot_of[web as usize] = if free == 0 || size > 8 || !may_share || variable.is_in_memory {
             fresh()
         } else {
             let number = free.trailing_zeros() as usize;

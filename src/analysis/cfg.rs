@@ -26,9 +26,16 @@ impl Cfg {
             function[block].edges.iter().zip(0..).map(move |(edge, index)| (edge.target.index(), (block, index)))
         });
         let predecessors = Groups::new(positions.len(), edges);
-        let mut cfg = Cfg { order, positions, predecessors, parents: Vec::new(), subtrees: Vec::new() };
-        cfg.find_dominators();
+        let mut parents = vec![UNREACHED; order.len()];
+        parents[0] = 0;
+        let mut cfg = Cfg { order, positions, predecessors, parents, subtrees: Vec::new() };
+        cfg.refine_dominators();
         cfg.number_subtrees();
+        // One round is exact unless some cycle has several entries.
+        if !cfg.is_reducible() {
+            while cfg.refine_dominators() {}
+            cfg.number_subtrees();
+        }
         cfg
     }
 
@@ -96,26 +103,32 @@ impl Cfg {
         preorder
     }
 
-    fn find_dominators(&mut self) {
-        let mut parents = vec![UNREACHED; self.order.len()];
-        parents[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (position, &block) in self.order.iter().enumerate().skip(1) {
-                // Latest first: the exits of one long chain then cost one walk up the chain, not one each.
-                let sources = self.predecessors(block).iter().rev().map(|edge| self.position(edge.0) as u32);
-                let common =
-                    sources.filter(|&source| parents[source as usize] != UNREACHED).reduce(|mut left, mut right| {
-                        while left != right {
-                            (left, right) = (parents[left.max(right) as usize], left.min(right));
-                        }
-                        left
-                    });
-                let parent = common.expect("a predecessor comes earlier in the order");
-                changed |= std::mem::replace(&mut parents[position], parent) != parent;
-            }
+    /// Whether each edge that goes back in the order goes to a dominator.
+    fn is_reducible(&self) -> bool {
+        self.order.iter().enumerate().all(|(position, &block)| {
+            let sources = self.predecessors(block).iter().rev().map(|edge| edge.0);
+            sources.take_while(|&it| self.position(it) >= position).all(|source| self.dominates(block, source))
+        })
+    }
+
+    /// Says whether anything has changed.
+    fn refine_dominators(&mut self) -> bool {
+        let (mut parents, mut changed) = (std::mem::take(&mut self.parents), false);
+        for (position, &block) in self.order.iter().enumerate().skip(1) {
+            // Latest first: the exits of one long chain then cost one walk up the chain, not one each.
+            let sources = self.predecessors(block).iter().rev().map(|edge| self.position(edge.0) as u32);
+            let common =
+                sources.filter(|&source| parents[source as usize] != UNREACHED).reduce(|mut left, mut right| {
+                    while left != right {
+                        (left, right) = (parents[left.max(right) as usize], left.min(right));
+                    }
+                    left
+                });
+            let parent = common.expect("a predecessor comes earlier in the order");
+            changed |= std::mem::replace(&mut parents[position], parent) != parent;
         }
         self.parents = parents;
+        changed
     }
 
     fn number_subtrees(&mut self) {

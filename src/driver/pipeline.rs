@@ -184,7 +184,7 @@ impl<'a> Worker<'a> {
             options,
             last,
             settings,
-            allocator: Allocator::default(),
+            allocator: if settings.optimise { Allocator::default() } else { Allocator::quick() },
             observer,
             statistics,
         }
@@ -278,7 +278,7 @@ fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
 
 fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
     let ((function, flow), module) = (work.with_flow(), worker.module);
-    let cell_loads = saturate::saturate(function, flow, module.arch, &mut worker.statistics.rules);
+    let cell_loads = saturate::saturate(function, flow, module, &mut worker.statistics.rules);
     count_and_sweep(function, &flow.cfg);
     if !cell_loads.is_empty() {
         let description = worker.target.description();

@@ -184,7 +184,8 @@ impl DataBuilder<'_, '_> {
             },
             (_, None) => {
                 operand.at.locate(tree.types.check_addressable(operand.ty))?;
-                for (start, member) in tree.members(operand, depth)? {
+                for member in tree.members(operand, depth)? {
+                    let (start, member) = member?;
                     self.write(data, offset + start, member, depth + 1)?;
                 }
             }
@@ -277,19 +278,24 @@ impl Tree<'_> {
     }
 
     /// The members of a constant aggregate or vector, each with its offset, once their number and types are checked.
-    pub fn members(&self, operand: Operand, depth: u32) -> Result<Vec<(u64, Operand)>> {
+    pub fn members(&self, operand: Operand, depth: u32) -> Result<impl Iterator<Item = Result<(u64, Operand)>>> {
         let constant =
             if let Atom::Constant(index) = operand.value { self.constants.get(index as usize) } else { None };
         let members = match (constant, self.types.length(operand.ty)) {
             _ if depth >= MAX_DEPTH => fail!(operand.at.span(), "constants nest deeper than {MAX_DEPTH}"),
-            (Some(Constant::Aggregate(members)), Some(length)) if members.len() as u64 == length => members,
-            (Some(Constant::Splat(lane)), _) => &vec![*lane; self.types.lanes(operand.ty).0],
+            (Some(Constant::Aggregate(members)), Some(length)) if members.len() as u64 == length => {
+                members.iter().cycle().take(members.len())
+            }
+            (Some(Constant::Splat(lane)), _) => {
+                std::slice::from_ref(lane).iter().cycle().take(self.types.lanes(operand.ty).0)
+            }
             _ => fail!(operand.at.span(), "this constant does not have the type before it"),
         };
-        let place = |(index, &member): (u64, &Operand)| match operand.at.locate(self.types.member(operand.ty, index))? {
-            (offset, ty) if ty == member.ty => Ok((offset, member)),
-            _ => fail!(member.at.span(), "this member does not have the type that its aggregate gives it"),
-        };
-        (0..).zip(members).map(place).collect()
+        let place =
+            move |(index, &member): (u64, &Operand)| match operand.at.locate(self.types.member(operand.ty, index))? {
+                (offset, ty) if ty == member.ty => Ok((offset, member)),
+                _ => fail!(member.at.span(), "this member does not have the type that its aggregate gives it"),
+            };
+        Ok((0..).zip(members).map(place))
     }
 }

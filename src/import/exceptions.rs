@@ -77,7 +77,7 @@ impl Translator<'_> {
         let members = match self.types().length(clause.ty) {
             Some(0) => Vec::new(),
             Some(_) if clause.value == Atom::Zero => vec![(0, Operand { ty: Ty::Pointer, ..clause })],
-            _ => self.tree.members(clause, 0)?,
+            _ => self.tree.members(clause, 0)?.collect::<Result<_>>()?,
         };
         let numbers = members.into_iter().map(|(_, member)| self.type_number(member)).collect::<Result<Vec<_>>>()?;
         let filters = &mut self.exceptions()?.filters;

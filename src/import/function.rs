@@ -177,7 +177,11 @@ impl<'a> Translator<'a> {
     pub fn define(&mut self, name: Name, local: Local) -> Result<()> {
         let place = match name {
             Name::Number(number) if number < self.numbered.len() => &mut self.numbered[number],
-            _ => self.named.entry(self.key(name)).or_default(),
+            _ => {
+                // Where one value has a name, most have.
+                self.named.reserve(if self.named.is_empty() { self.numbered.len() / 2 } else { 0 });
+                self.named.entry(self.key(name)).or_default()
+            }
         };
         if !matches!(std::mem::replace(place, local), Local::Undefined) {
             fail!(self.at.span(), "this name is defined twice");
@@ -314,8 +318,8 @@ impl<'a> Translator<'a> {
             }
             _ => {
                 let mut values = Values::new();
-                for (_, member) in self.tree.members(operand, self.depth)? {
-                    values.extend(self.values(member)?);
+                for member in self.tree.members(operand, self.depth)? {
+                    values.extend(self.values(member?.1)?);
                 }
                 self.pack(values, self.packing(operand.ty))
             }

@@ -41,7 +41,7 @@ impl Translator<'_> {
         if mask.value == Atom::Zero {
             return Ok(vec![index(mask)?; count]);
         }
-        self.tree.members(mask, 0)?.into_iter().map(|(_, member)| index(member)).collect()
+        self.tree.members(mask, 0)?.map(|member| index(member?.1)).collect()
     }
 
     /// The wanted lanes, which are numbered through all of `sources`.

@@ -27,7 +27,7 @@ pub struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub module: &'a Module,
     pub(super) loops: Option<&'a Loops>,
-    pub(super) cfg: &'a Cfg,
+    pub cfg: &'a Cfg,
     log: &'a mut RuleLog,
     versions: Option<Versions>,
     /// The instruction that the root has come from, which has a version of memory.
@@ -43,7 +43,10 @@ pub struct Rewriter<'a> {
     first_new: Value,
     firings: u32,
     runaway: Option<RuleId>,
-    changed: bool,
+    /// The blocks in which an instruction has died after its visit.
+    unswept: SecondaryMap<Block, bool>,
+    /// While rules may not fire: whether one has wanted to.
+    probe: Option<bool>,
     has_aliases: bool,
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
@@ -59,7 +62,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
         let first_new = function.nodes.next_key();
-        let (loops, versions, earlier, built, place, worklist, firings, runaway, changed, depth) = Default::default();
+        let (loops, versions, earlier, built, place, worklist, firings, runaway, unswept, depth) = Default::default();
         let (block, root, original) = (Block::ENTRY, first_new, first_new);
         Rewriter {
             function,
@@ -78,7 +81,8 @@ impl<'a> Rewriter<'a> {
             first_new,
             firings,
             runaway,
-            changed,
+            unswept,
+            probe: None,
             depth,
             has_aliases: false,
             users_are_selected: false,
@@ -140,6 +144,7 @@ impl<'a> Rewriter<'a> {
     ) -> Result<(), String> {
         let rules = self.matchers(stage);
         self.users_are_selected = true;
+        self.unswept.resize(self.function.blocks.len());
         let mut kept = Vec::with_capacity(USUAL_BLOCK);
         self.earlier.reserve(USUAL_BLOCK);
         for &block in self.cfg.order.iter().rev() {
@@ -160,6 +165,7 @@ impl<'a> Rewriter<'a> {
                 }
             }
             self.function[block].instructions.extend(kept.drain(..).rev());
+            self.unswept[block] = false;
         }
         self.finish()
     }
@@ -172,6 +178,14 @@ impl<'a> Rewriter<'a> {
     /// Makes an instruction the root of the next match, for a pass that walks the function itself.
     pub fn look_at(&mut self, instruction: Value) {
         (self.root, self.block) = (instruction, self.function[instruction].block);
+    }
+
+    /// Whether any of the rules matches. None fires.
+    #[inline]
+    pub fn would_rewrite(&mut self, instruction: Value, rules: &Matchers<impl Compiled>) -> bool {
+        self.probe = Some(false);
+        rules.apply(self, self.function[instruction].op, instruction, instruction);
+        self.probe.take() == Some(true)
     }
 
     pub fn matchers<S: Compiled>(&self, stage: S) -> Matchers<S> {
@@ -194,8 +208,8 @@ impl<'a> Rewriter<'a> {
         if self.has_aliases {
             self.function.resolve_aliases();
         }
-        if self.changed {
-            self.cfg.order.iter().for_each(|&block| remove_dead_instructions(self.function, block));
+        for (block, _) in self.unswept.iter().filter(|entry| *entry.1) {
+            remove_dead_instructions(self.function, block);
         }
         self.runaway
             .map_or(Ok(()), |rule| Err(format!("rules rewrite without end; `{}` is among them", self.log.name(rule))))
@@ -234,6 +248,7 @@ impl<'a> Rewriter<'a> {
                 let operand = self.function.resolve(self.function.entry(operands, index));
                 self.function[operand].uses -= 1;
                 if !is_live(self.function, operand) {
+                    self.unswept[self.function[operand].block] = true;
                     self.worklist.push(operand);
                 }
             }
@@ -302,6 +317,10 @@ impl Graph for Rewriter<'_> {
     }
 
     fn begin(&mut self, rule: RuleId) -> bool {
+        if let Some(has_matched) = &mut self.probe {
+            *has_matched |= self.log.enabled[rule.0];
+            return false;
+        }
         if self.firings >= MOST_FIRINGS && (self.firings - MOST_FIRINGS) / FIRINGS_PER_VALUE >= self.first_new.as_u32()
         {
             self.runaway = Some(rule);
@@ -331,7 +350,6 @@ impl Graph for Rewriter<'_> {
     fn replace(&mut self, rule: RuleId, replacement: Value) -> bool {
         self.log.firings[rule.0] += 1;
         self.firings += 1;
-        self.changed = true;
         let mut replacement = self.function.resolve(replacement);
         if self.users_are_selected && self.op(replacement).has(Traits::LEAF) {
             replacement = self.build(Op::InRegister, self.ty(replacement), &[replacement]);
@@ -364,7 +382,7 @@ impl Graph for Rewriter<'_> {
         if is_live(self.function, sibling) {
             self.release_operands(sibling);
         }
-        self.has_aliases = true;
+        (self.has_aliases, self.unswept[self.function[sibling].block]) = (true, true);
         self.function.alias(sibling, replacement);
         self.place = at_sibling.then_some(sibling);
     }

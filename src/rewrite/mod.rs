@@ -48,14 +48,14 @@ impl<S: Compiled> Matchers<S> {
     }
 
     /// Whether any pattern starts with the op.
-    #[inline]
+    #[inline(always)]
     pub fn has<G: Graph>(&self, op: Op) -> bool {
         S::matcher::<G>(self.arch, op).is_some()
             || self.loaded.as_ref().is_some_and(|set| set.root(self.arch, S::STAGE, op).is_some())
     }
 
     /// Tries the rules on one node, best first, and says whether the search is over.
-    #[inline]
+    #[inline(always)]
     pub fn apply<G: Graph>(&self, graph: &mut G, op: Op, id: G::Id, node: G::Node) -> bool {
         if let Some(set) = &self.loaded
             && let Some(root) = set.root(self.arch, S::STAGE, op)

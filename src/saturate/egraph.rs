@@ -7,7 +7,6 @@ use cranelift_entity::EntityRef;
 use egg::{EGraph, Id, Language};
 use rustc_hash::FxHashMap;
 
-use crate::analysis::Cfg;
 use crate::analysis::memory::Versions;
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Constants, Function, Op, Properties, Traits, Type, Value, evaluate};
@@ -76,10 +75,18 @@ struct Summary {
     merged: bool,
 }
 
+/// What tells one load of an address from another.
+pub struct Memory<'a> {
+    pub versions: &'a Versions,
+    pub epochs: Option<&'a Versions>,
+}
+
 pub struct Saturation<'a> {
     egraph: EGraph<ENode, ()>,
     summaries: Vec<Summary>,
     classes: Vec<Option<Id>>,
+    /// The constants, symbols and slots that have classes.
+    pub leaves: Vec<Value>,
     constants: Constants,
     pub arch: Arch,
     for_size: bool,
@@ -101,9 +108,15 @@ pub fn is_node(op: Op) -> bool {
 }
 
 impl<'a> Saturation<'a> {
-    pub fn of(function: &Function, cfg: &Cfg, epochs: Option<&Versions>, arch: Arch, log: &'a mut RuleLog) -> Self {
+    pub fn of(
+        function: &Function,
+        instructions: impl Iterator<Item = Value>,
+        Memory { versions, epochs }: Memory,
+        arch: Arch,
+        log: &'a mut RuleLog,
+    ) -> Self {
         let (egraph, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
-        let summaries = Vec::with_capacity(function.nodes.len());
+        let summaries = Vec::with_capacity(function.nodes.len() / 4);
         let (classes, for_size) =
             (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
         let rules = Matchers::new(rewrite::Saturate, arch, log);
@@ -111,6 +124,7 @@ impl<'a> Saturation<'a> {
             egraph,
             summaries,
             classes,
+            leaves: Vec::new(),
             constants: function.constants.clone(),
             arch,
             for_size,
@@ -123,8 +137,7 @@ impl<'a> Saturation<'a> {
             needs_rebuild,
             depth,
         };
-        let versions = Versions::new(function, cfg);
-        for &instruction in cfg.order.iter().flat_map(|&block| &function[block].instructions) {
+        for instruction in instructions {
             let node = &function[instruction];
             if is_node(node.op) {
                 let mut operands = [Id::default(); 3];
@@ -138,7 +151,7 @@ impl<'a> Saturation<'a> {
                     Op::LoadInvariant => site,
                     Op::LoadPatchable => site | epochs.map_or(0, seen),
                     op if op.has(Traits::CELL) => site | NO_EPOCH,
-                    _ => seen(&versions),
+                    _ => seen(versions),
                 };
                 let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version));
                 this.classes[instruction.index()] = Some(class);
@@ -206,6 +219,7 @@ impl<'a> Saturation<'a> {
             let (op, payload) =
                 if node.op == Op::Const { (Op::Const, node.payload) } else { (Op::Param, value.index() as u64) };
             let class = self.add(ENode::new(op, node.ty, &[], payload));
+            self.leaves.extend(node.op.has(Traits::LEAF).then_some(value));
             *self.classes[value.index()].insert(class)
         })
     }

@@ -34,7 +34,7 @@ struct Extractor<'a> {
     cell_loads: Vec<CellLoad>,
 }
 
-pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) -> Vec<CellLoad> {
+pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &Saturation) -> Vec<CellLoad> {
     let latest = vec![None; graph.class_count()];
     let mut extractor = Extractor {
         function,
@@ -47,13 +47,9 @@ pub fn extract(function: &mut Function, cfg: &Cfg, graph: &Saturation) -> Vec<Ce
         visits: 0,
         cell_loads: Vec::new(),
     };
-    for leaf in extractor.function.nodes.keys() {
-        if extractor.function[leaf].op.has(Traits::LEAF) {
-            extractor.note(leaf);
-        }
-    }
+    graph.leaves.iter().for_each(|&leaf| extractor.note(leaf));
     let mut instructions = Vec::with_capacity(64);
-    for block in cfg.dominator_preorder() {
+    for &block in preorder {
         extractor.block = block;
         for index in 0..extractor.function[block].parameters.len() {
             extractor.note(extractor.function[block].parameters[index]);

@@ -37,7 +37,7 @@ pub fn run(rule: &Rule, example: &Example, arch: Arch, log: &mut RuleLog) -> Res
     count_and_sweep(function, &cfg);
     let flow = Flow::new(function, cfg);
     if rule.stage == Stage::Saturate {
-        saturate::saturate(function, &flow, arch, log);
+        saturate::saturate(function, &flow, module, log);
         return Ok(());
     }
     let mut rewriter = Rewriter::new(function, module, &flow.cfg, log).with_loops(&flow.loops);

@@ -2,19 +2,26 @@
 
 use super::{Link, Node, Splitter};
 use crate::allocate::Location;
-use crate::allocate::placement::{Hints, Placement, Problem, Site};
-use crate::allocate::steps::{Need, Operand};
-use crate::ir::{Register, Type};
+use crate::allocate::placement::{Placement, Problem, Site};
+use crate::allocate::spill::{Loads, store_result};
+use crate::allocate::steps::Need;
 
 impl Splitter {
     pub(super) fn add_moves(&mut self, problem: &Problem, placement: &mut Placement, web: u32) {
         let (steps, home, ty) = (problem.steps, problem.home(web), problem.steps.variables[web as usize].ty);
         let at_home = |node: &Node| node.location == home;
         // The slot is stale where a definition reaches in registers, and needed in the nodes that reach the stack.
-        self.flood(0, true, |node| node.defines && !at_home(node), |_, next| !at_home(next));
+        let has_slot = matches!(home, Location::Stack(_)) && self.nodes.iter().any(at_home);
+        self.flood(0, true, |node| has_slot && node.defines && !at_home(node), |_, next| !at_home(next));
         let starts_block =
             |node: &Node| node.range.start == steps.block_range(steps.steps[node.range.start as usize / 3].block).start;
-        self.flood(1, false, at_home, |node, _| !node.defines || at_home(node) && (node.is_used || starts_block(node)));
+        if self.nodes.iter().filter(|node| node.defines).count() > 1 {
+            self.flood(1, false, at_home, |node, _| {
+                !node.defines || at_home(node) && (node.is_used || starts_block(node))
+            });
+        } else {
+            self.marks[1].fill(has_slot);
+        }
         let [stale, needed] = &self.marks;
         let must_store = |link: &Link| stale[link.from as usize] && at_home(&self.nodes[link.to as usize]);
         let stored = |index: usize| self.nodes[index].defines && needed[index] && !at_home(&self.nodes[index]);
@@ -24,12 +31,12 @@ impl Splitter {
             .map(|index| self.node_cost(problem, &self.nodes[index]))
             .sum();
         let stores_at_definitions = at_definitions <= at_borders;
-        if matches!(home, Location::Stack(_)) && self.nodes.iter().any(at_home) {
+        if has_slot {
             placement.spilled.push(web);
         }
 
         let mut written: Vec<(u32, Location)> = Vec::new();
-        let mut last_read = None;
+        let mut loads = Loads::default();
         for (&(index, operand), &number) in self.operands.iter().zip(&self.operand_nodes) {
             let node = &self.nodes[number as usize];
             let mut location = node.location;
@@ -37,18 +44,10 @@ impl Splitter {
             match operand.need {
                 Need::Register { .. } if at_home(node) => {
                     let before = number.checked_sub(1).map_or(home, |before| self.nodes[before as usize].location);
-                    let shared = last_read.filter(|&(step, need, _)| (step, need) == (operand.step, operand.need));
-                    location =
-                        shared.map_or_else(|| borrow_register(problem, placement, operand, before, ty), |read| read.2);
-                    if shared.is_none() {
-                        placement.add_move(steps, Site::Before(operand.step), before, location, ty);
-                    }
-                    last_read = Some((operand.step, operand.need, location));
+                    location = loads.for_operand(problem, placement, operand, before, ty);
                 }
                 Need::Result if at_home(node) && matches!(home, Location::Stack(_)) => {
-                    location =
-                        borrow_register(problem, placement, operand, next.map_or(home, |next| next.location), ty);
-                    placement.add_move(steps, Site::After(operand.step), location, home, ty);
+                    location = store_result(problem, placement, operand, next.map_or(home, |next| next.location), web);
                     written.push((number, location));
                 }
                 Need::Result if stores_at_definitions && stored(number as usize) => {
@@ -78,21 +77,4 @@ impl Splitter {
             }
         }
     }
-}
-
-/// A register for one step alone, for an operand whose web is on the stack.
-fn borrow_register(
-    problem: &Problem,
-    placement: &mut Placement,
-    operand: Operand,
-    preferred: Location,
-    ty: Type,
-) -> Location {
-    let (range, occupancy) = (operand.range(), &placement.occupancy);
-    let free = occupancy.idle(range.start, range.end - 1) & Register::class_of(ty);
-    let hints =
-        if let Location::Register(register) = preferred { smallvec::smallvec![(register, 1.0)] } else { Hints::new() };
-    let register = placement.choose(problem.description, free, &hints, || occupancy.wanted(range));
-    placement.take(range, register, ty);
-    Location::Register(register)
 }

@@ -227,7 +227,15 @@ impl Steps {
     fn add_variable(&mut self, function: &Function, value: Value, block: u32, definition: Point) {
         self.variable_of[value.index()] = self.variables.len() as u32;
         let ty = function[value].ty.max(Type::I32);
-        self.variables.push(Variable { ty, block, definition, recompute: None, gain: 0, ranges: SmallVec::new() });
+        self.variables.push(Variable {
+            ty,
+            block,
+            definition,
+            recompute: None,
+            gain: 0,
+            is_in_memory: false,
+            ranges: SmallVec::new(),
+        });
     }
 
     fn define(&mut self, function: &Function, value: Value, fixed: Option<Register>) {

@@ -30,6 +30,8 @@ pub struct Steps {
     /// The registers that the function keeps for other purposes.
     pub withheld: u64,
     pub for_size: bool,
+    /// Only what stays within a block gets a register, and no web is split.
+    pub is_quick: bool,
     /// About how many epilogues there will be.
     pub exits: u32,
     /// The instructions that may get a recipe.
@@ -120,6 +122,8 @@ pub struct Variable {
     pub recompute: Option<Recipe>,
     /// The bytes that a register gains, for a base that placement has made.
     pub gain: u32,
+    /// It is always in a slot of its own, or computed again, and so has no ranges.
+    pub is_in_memory: bool,
     pub ranges: SmallVec<[Range; 2]>,
 }
 

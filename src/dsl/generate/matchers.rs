@@ -3,7 +3,7 @@
 //! The code is generic over `Graph`, so the same matcher runs on the SSA graph and on e-classes.
 
 use super::expression::Context;
-use super::{camel_case, emit, op_path};
+use super::{emit, op_path};
 use crate::dsl::Program;
 use crate::dsl::rule::{Condition, Head, Rule, Stage, Step};
 use crate::dsl::tree::{self, Decision, Path};
@@ -22,25 +22,29 @@ pub fn matchers(program: &Program) -> String {
     out
 }
 
+/// A table gives the number of each root's function, from 1. A `match` would cost a second indirect jump.
 fn stage_matcher(out: &mut String, program: &Program, stage: Stage) {
-    let mut roots = String::new();
-    let name = format!("{stage:?}").to_lowercase();
-    emit!(out, "pub struct {stage:?}; impl Compiled for {stage:?} {{ const STAGE: Stage = Stage::{stage:?};");
-    emit!(out, "#[inline] fn matcher<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>> {{ match (arch, op) {{");
+    let (name, mut functions) = (format!("{stage:?}").to_lowercase(), Vec::new());
+    let mut numbers = vec![vec![0; program.ops.len()]; program.targets.len()];
     for (target, arch) in program.targets.keys().enumerate() {
         for decision in tree::build(program, target, stage, |_| true) {
             let Decision::Switch { cases, .. } = decision else { unreachable!("a pattern starts with an op") };
             for (head, decisions) in cases {
                 let Head::Op(op) = head else { unreachable!("a pattern starts with an op") };
                 let function = format!("{arch}_{name}_{op}");
-                emit!(out, "(Arch::{}, {}) => Some({function}),", camel_case(arch), op_path(program, op));
-                emit!(roots, "fn {function}<G: Graph>(graph: &mut G, value_0: G::Id, node_0: G::Node) -> bool {{");
-                enter(&mut roots, program, &[0], head, &decisions);
-                emit!(roots, "false }}");
+                emit!(out, "fn {function}<G: Graph>(graph: &mut G, value_0: G::Id, node_0: G::Node) -> bool {{");
+                enter(out, program, &[0], head, &decisions);
+                emit!(out, "false }}");
+                functions.push(function);
+                numbers[target][op] = functions.len();
             }
         }
     }
-    emit!(out, "_ => None }} }} }}\n{roots}");
+    emit!(out, "pub struct {stage:?}; impl Compiled for {stage:?} {{ const STAGE: Stage = Stage::{stage:?};");
+    emit!(out, "#[inline(always)] fn matcher<G: Graph>(arch: Arch, op: Op) -> Option<Matcher<G>> {{");
+    emit!(out, "static NUMBERS: [[u16; {}]; {}] = {numbers:?};", program.ops.len(), numbers.len());
+    emit!(out, "let functions: &[Matcher<G>] = const {{ &[{}] }};", functions.join(", "));
+    emit!(out, "functions.get(usize::from(NUMBERS[arch as usize][op as usize]).wrapping_sub(1)).copied() }} }}");
 }
 
 fn suffix(path: &[usize]) -> String {
