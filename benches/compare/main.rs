@@ -5,6 +5,8 @@
 
 mod chart;
 mod growth;
+#[path = "../../tests/suite/support/large.rs"]
+mod large;
 mod programs;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/suite/support/tools.rs"]

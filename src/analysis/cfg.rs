@@ -145,3 +145,39 @@ impl Cfg {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Edge, Symbol};
+
+    /// Whether some path from the entry gets to `goal` without passing `barrier`.
+    fn reaches_around(function: &Function, barrier: Block, goal: Block) -> bool {
+        let (mut seen, mut pending) = (vec![barrier], vec![Block::ENTRY]);
+        while let Some(block) = pending.pop() {
+            if !seen.contains(&block) {
+                seen.push(block);
+                pending.extend(function[block].edges.iter().map(|edge| edge.target));
+            }
+        }
+        seen[1..].contains(&goal)
+    }
+
+    #[test]
+    fn dominance_agrees_with_its_definition() {
+        let (mut random, mut irreducible) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..2000 {
+            let (mut function, count) = (Function::new(Symbol::new(0), 0), random.usize(2..12));
+            (1..count).for_each(|_| _ = function.add_block());
+            for block in function.blocks.values_mut() {
+                block.edges = (0..random.u8(1..3)).map(|_| Edge::to(Block::new(random.usize(1..count)))).collect();
+            }
+            let cfg = Cfg::new(&function);
+            irreducible += u32::from(!cfg.is_reducible());
+            for (&above, &below) in cfg.order.iter().flat_map(|it| std::iter::repeat(it).zip(&cfg.order)) {
+                assert_eq!(cfg.dominates(above, below), !reaches_around(&function, above, below));
+            }
+        }
+        assert!((100..1900).contains(&irreducible), "{irreducible} of the graphs are irreducible");
+    }
+}
