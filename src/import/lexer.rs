@@ -38,6 +38,8 @@ pub enum Token {
 
     /// The stream fills in what the table says of the word, and drops one that means nothing.
     #[regex(r"[a-zA-Z_][a-zA-Z0-9_]*", |lexer| { with_brackets(lexer); Flags::empty() })]
+    // The operands of a constant expression may follow these at once.
+    #[regex("inbounds|nuw", |_| Flags::empty(), priority = 20)]
     Word(Flags),
 
     #[regex(r"i[1-9][0-9]{0,6}", |lexer| lexer.slice()[1..].parse().ok().map(Ty::Integer))]

@@ -167,7 +167,7 @@ impl Reader<'_, '_> {
             }
             Token::GetElementPtr => {
                 // Nothing uses the flags of an address.
-                let _ = self.eat(b" inbounds nuw") || self.eat(b" inbounds");
+                let _ = self.eat(b" inbounds nuw") || self.eat(b" inbounds") || self.eat(b" nuw");
                 let ty = self.ty()?;
                 self.comma()?;
                 self.typed_list().map(|_| (Opcode::GetElementPtr, ty, Flags::empty()))?
