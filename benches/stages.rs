@@ -11,19 +11,17 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
-use ocellus::{Level, Options, Source, Stage, Statistics};
+use ocellus::{Compiler, Level, Options, Output, Source, Stage};
 
 /// The command's allocator, so that the times are the command's.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn compile(modules: &[String], level: Level) -> Statistics {
-    let options = Options { level, threads: Some(NonZeroUsize::MIN), ..Options::default() };
-    let mut statistics = Statistics::default();
-    for text in modules {
-        statistics.add(&ocellus::compile(Source { path: "lua.ll", text }, &options).unwrap().statistics);
-    }
-    statistics
+fn compile(modules: &[String], level: Level) -> Vec<Output> {
+    let options = Options { level, threads: Some(NonZeroUsize::MIN), statistics: true, ..Options::default() };
+    let compiler = Compiler::new(options).unwrap();
+    let compile = |text: &String| compiler.compile(&compiler.parse(Source { path: "lua.ll", text })?);
+    modules.iter().map(compile).collect::<Result<_, _>>().unwrap()
 }
 
 fn stages(criterion: &mut Criterion) {
@@ -32,7 +30,10 @@ fn stages(criterion: &mut Criterion) {
     group.throughput(Throughput::Bytes(modules.iter().map(|text| text.len() as u64).sum()));
     group.sampling_mode(SamplingMode::Flat).sample_size(20).warm_up_time(Duration::from_millis(500));
     for stage in Stage::all() {
-        let share = |runs| (0..runs).map(|_| compile(&modules, Level::Speed).times[stage as usize]).sum();
+        let share = |runs| {
+            let outputs = (0..runs).flat_map(|_| compile(&modules, Level::Speed));
+            outputs.filter_map(|output| Some(output.statistics?.time(stage))).sum()
+        };
         group.bench_function(stage.name(), |bencher| bencher.iter_custom(share));
     }
     for (name, level) in [("whole -O2", Level::Speed), ("whole -O0", Level::None)] {

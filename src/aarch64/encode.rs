@@ -14,7 +14,7 @@ include!(concat!(env!("OUT_DIR"), "/aarch64_encodings.rs"));
 
 const B: u32 = 0x1400_0000;
 /// The relocation of the low twelve bits of an address, by the logarithm of the access's size.
-const LOW_BITS: [RelocationType; 5] = [
+pub const LOW_BITS: [RelocationType; 5] = [
     elf::R_AARCH64_LDST8_ABS_LO12_NC,
     elf::R_AARCH64_LDST16_ABS_LO12_NC,
     elf::R_AARCH64_LDST32_ABS_LO12_NC,

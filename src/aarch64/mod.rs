@@ -3,6 +3,7 @@
 mod abi;
 mod encode;
 mod frame;
+mod loader;
 mod pairs;
 mod print;
 
@@ -10,7 +11,7 @@ use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf::{self, RelocationType};
 
 use crate::ir::{Function, Op, Register, Slot, Type, Value};
-use crate::machine::{ArgumentUsage, Base, Bytes, Description, Emitted, Frame, Instruction, Operand, Target};
+use crate::machine::{ArgumentUsage, Base, Bytes, Description, Emitted, Frame, Instruction, Loader, Operand, Target};
 
 #[allow(dead_code, reason = "generated")]
 mod registers {
@@ -108,6 +109,10 @@ impl Target for Aarch64 {
         field
             .map(|field| *field = (u32::from_le_bytes(*field) | encode::words(distance as i32, 26)).to_le_bytes())
             .is_some()
+    }
+
+    fn loader(&self) -> &'static Loader {
+        &loader::LOADER
     }
 
     fn print_operand(&self, operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {

@@ -1,24 +1,25 @@
 //! `--emit html`: one page with a function after each stage, the rules that fired and the e-classes that had a choice.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 use std::sync::Mutex;
 
 use html_escape::encode_quoted_attribute as escape;
 use indexmap::IndexMap;
 
-use super::{Emit, Error, Observer, Options, Output, Snapshot, Source, Stage, compile_with, observe};
+use super::{Compiler, Emit, Module, Observer, Output, Snapshot, Stage};
 use crate::dsl::Program;
 use crate::emit::listing;
 use crate::ir::text::print_function;
-use crate::rewrite::RuleLog;
 use crate::rewrite::trace::{Choice, Event, Firing, Trace};
+use crate::{Error, ErrorKind};
 
 /// Without `--function`, the page offers this many.
 const MOST_FUNCTIONS: usize = 16;
 
 /// The names of a module's functions, both as they are and as listings spell them.
 #[derive(Default)]
-struct Names(Mutex<Vec<[String; 2]>>);
+struct Names(Mutex<BTreeMap<usize, [String; 2]>>);
 
 struct Recorder {
     wanted: Vec<usize>,
@@ -35,7 +36,7 @@ struct Column {
 impl Observer for Names {
     fn after(&self, _: Stage, snapshot: Snapshot) {
         let plain = String::from_utf8_lossy(snapshot.module.name(snapshot.function.symbol)).into_owned();
-        self.0.lock().expect("one thread records").push([plain, snapshot.name()]);
+        self.0.lock().expect("nothing panics with the lock").insert(snapshot.number, [plain, snapshot.name()]);
     }
 }
 
@@ -52,24 +53,24 @@ impl Observer for Recorder {
     }
 }
 
-pub(super) fn compile(source: Source, options: &Options, rules: &RuleLog) -> Result<Output, Error> {
-    let output = compile_with(source, &Options { emit: Some(Emit::Asm), ..options.clone() }, rules, None)?;
-    let names = Names::default();
-    observe(source, &options.on_one_thread(), rules, Stage::Import, &names)?;
-    let names = names.0.into_inner().expect("one thread records");
-    let is_wanted = |&number: &usize| options.function.as_ref().is_none_or(|name| names[number].contains(name));
+pub(super) fn compile(compiler: &Compiler, module: &Module, function: Option<&str>) -> Result<Output, Error> {
+    let (output, names, rules) = (compiler.emit(module, Emit::Asm)?, Names::default(), compiler.rules());
+    compiler.observe(module, Stage::Import, &names)?;
+    let names: Vec<_> = names.0.into_inner().expect("nothing panics with the lock").into_values().collect();
+    let is_wanted = |&number: &usize| function.is_none_or(|name| names[number].iter().any(|it| it == name));
     let wanted: Vec<_> = (0..names.len()).filter(is_wanted).take(MOST_FUNCTIONS).collect();
-    if let (Some(name), true) = (&options.function, wanted.is_empty()) {
-        return Err(Error::Usage(format!("--function {name}: {} defines no such function", source.path)));
+    if let (Some(name), true) = (function, wanted.is_empty()) {
+        let message = format!("--function {name}: {} defines no such function", module.path());
+        return Err(Error::new(ErrorKind::Options, message));
     }
     let (program, recorder) = (rules.program(), Recorder { wanted, columns: Mutex::default() });
     let traced = rules.traced(&program, Trace { followed: vec![true; program.rules.len()], ..Trace::default() });
-    observe(source, &options.on_one_thread(), &traced, Stage::Allocate, &recorder)?;
+    compiler.with_rules(traced).observe(module, Stage::Allocate, &recorder)?;
 
     let (columns, code) =
         (recorder.columns.into_inner().expect("one thread records"), String::from_utf8_lossy(&output.bytes));
     let page = fmt::from_fn(|out| {
-        let (path, arch) = (escape(source.path), output.arch.name());
+        let (path, arch) = (escape(module.path()), module.target().name());
         writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n<title>{path}</title>")?;
         writeln!(out, "<style>\n{}</style>\n<header><b>{path}</b> for {arch}<nav>", include_str!("page.css"))?;
         for &number in &recorder.wanted {

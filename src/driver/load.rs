@@ -7,12 +7,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::{Error, Options};
+use super::{Options, Rules};
 use crate::dsl::rule::Origin;
 use crate::dsl::{Program, SourceFile};
 use crate::ir::Arch;
-use crate::prove::{Prover, Settings};
+use crate::prove::{Prover, Proving};
 use crate::rewrite::{RuleId, RuleLog, RuleSet, built_in};
+use crate::{Error, ErrorKind};
 
 /// The rules that the options ask for, with any notes on them for the user.
 pub fn rules(options: &Options) -> Result<(RuleLog, String), Error> {
@@ -22,11 +23,11 @@ pub fn rules(options: &Options) -> Result<(RuleLog, String), Error> {
         (program, notes) = admit(&options.rules, &options.proving)?;
         log = RuleLog::of(RuleSet::new(Arc::new(program), None));
     }
-    disable(&mut log, &options.disable_rule)?;
+    disable(&mut log, &options.disabled_rules)?;
     Ok((log, notes))
 }
 
-pub fn disable(log: &mut RuleLog, patterns: &[String]) -> Result<(), Error> {
+fn disable(log: &mut RuleLog, patterns: &[String]) -> Result<(), Error> {
     named(log, patterns)?.into_iter().for_each(|rule| log.enabled[rule.0] = false);
     Ok(())
 }
@@ -41,7 +42,7 @@ pub fn named(log: &RuleLog, patterns: &[String]) -> Result<Vec<RuleId>, Error> {
                 || "`ocellus rules list` shows the names, and --rules loads more".into(),
                 |&rule| format!("did you mean `{}`?", log.name(rule)),
             );
-            return Err(Error::Usage(format!("`{pattern}`: no rule has such a name; {help}")));
+            return Err(Error::new(ErrorKind::Options, format!("`{pattern}`: no rule has such a name; {help}")));
         }
         all.extend(rules);
     }
@@ -50,14 +51,12 @@ pub fn named(log: &RuleLog, patterns: &[String]) -> Result<Vec<RuleId>, Error> {
 
 /// The built-in rules with those of the files, which must be proved, or tested where there is no solver. The text has a
 /// note on each that is not wholly proved.
-pub fn admit(paths: &[PathBuf], settings: &Settings) -> Result<(Program, String), Error> {
-    let (program, prover) = (program(paths)?, prover(settings)?);
+fn admit(sources: &[Rules], settings: &Proving) -> Result<(Program, String), Error> {
+    let (program, prover) = (program(sources)?, prover(settings)?);
     let rules: Vec<_> = program.rules.iter().filter(|rule| rule.origin == Origin::Loaded).collect();
     let verdicts: Vec<_> = rules.into_par_iter().map(|rule| (rule, prover.rule(&program, rule))).collect();
     let faults: Vec<_> = verdicts.iter().filter_map(|(rule, verdict)| verdict.fault(rule)).collect();
-    if !faults.is_empty() {
-        return Err(Error::Fault(program.render(&faults)));
-    }
+    Error::unless_sound(&program, &faults)?;
     let caveats = verdicts.iter().filter_map(|(rule, verdict)| verdict.caveat(rule));
     let mut notes: String = caveats.map(|caveat| format!("note: {caveat}\n")).collect();
     if !notes.is_empty() && !prover.has_solver() {
@@ -66,28 +65,35 @@ pub fn admit(paths: &[PathBuf], settings: &Settings) -> Result<(Program, String)
     Ok((program, notes))
 }
 
-pub fn prover(settings: &Settings) -> Result<Prover, Error> {
-    Prover::new(settings).map_err(|fault| Error::Fault(format!("error: {fault}")))
+pub fn prover(settings: &Proving) -> Result<Prover, Error> {
+    Prover::new(settings).map_err(|fault| Error::new(ErrorKind::System, fault))
 }
 
 /// The built-in rules with those of the files, which must be well formed.
-pub fn program(paths: &[PathBuf]) -> Result<Program, Error> {
+pub fn program(sources: &[Rules]) -> Result<Program, Error> {
     let mut program = built_in();
-    let faults = program.load(files(paths)?);
-    if faults.is_empty() { Ok(program) } else { Err(Error::Fault(program.render(&faults))) }
+    let faults = program.load(files(sources)?);
+    Error::unless_sound(&program, &faults).map(|()| program)
 }
 
 /// Each file once, and those in a folder with the shared ones first.
-pub fn files(paths: &[PathBuf]) -> Result<Vec<SourceFile>, Error> {
-    let mut files = IndexMap::new();
-    for path in paths {
+pub fn files(sources: &[Rules]) -> Result<Vec<SourceFile>, Error> {
+    let (mut files, mut texts) = (IndexMap::new(), Vec::new());
+    for source in sources {
+        let path = match source {
+            Rules::Path(path) => path,
+            Rules::Text { name, text } => {
+                texts.push(SourceFile { is_library: false, ..SourceFile::new(name, text) });
+                continue;
+            }
+        };
         let found =
-            walk(path, &["rules"])?.into_iter().map(|path| read(&path).map_err(|fault| Error::about(&path, fault)));
+            walk(path, &["rules"])?.into_iter().map(|path| read(&path).map_err(|fault| Error::in_file(&path, fault)));
         let mut found = found.collect::<Result<Vec<_>, _>>()?;
         found.sort_by(|(_, left), (_, right)| (&left.target, &left.path).cmp(&(&right.target, &right.path)));
         files.extend(found);
     }
-    Ok(files.into_values().collect())
+    Ok(files.into_values().chain(texts).collect())
 }
 
 /// The file at the path, or those with these extensions anywhere in the folder at the path.
@@ -95,12 +101,12 @@ pub fn walk(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error> {
     let mut found = Vec::new();
     for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
         let entry = entry
-            .map_err(|fault| Error::about(path, fault.io_error().map_or(fault.to_string(), |it| it.to_string())))?;
+            .map_err(|fault| Error::in_file(path, fault.io_error().map_or(fault.to_string(), |it| it.to_string())))?;
         let is_wanted = entry.depth() == 0 || extensions.iter().any(|it| entry.path().extension() == Some(it.as_ref()));
         found.extend((is_wanted && !entry.file_type().is_dir()).then(|| entry.into_path()));
     }
     if found.is_empty() {
-        return Err(Error::about(path, format!("this folder has no .{} files", extensions.join(" or ."))));
+        return Err(Error::in_file(path, format!("this folder has no .{} files", extensions.join(" or ."))));
     }
     Ok(found)
 }

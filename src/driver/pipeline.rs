@@ -1,13 +1,14 @@
 //! The stages that one function goes through. One table drives their order, timing, verification and `--stop-after`.
 
-use std::time::Instant;
+use std::time::Duration;
 
-use super::{Input, Level, Options, Statistics, target_for};
+use super::module::Failure;
+use super::{Clock, Level, Module as Input, Options, Statistics, target_for};
+use crate::ErrorKind;
 use crate::allocate::{Allocator, checker};
 use crate::analysis::uses::count_and_sweep;
 use crate::analysis::verify::verify;
 use crate::analysis::{Cfg, Flow};
-use crate::dsl::diagnostic::Diagnostic;
 use crate::emit::{self, Assembled, Settings};
 use crate::ir::text::SymbolName;
 use crate::ir::{Function, Kind, Module, Op, Properties, Role, Traits};
@@ -17,19 +18,31 @@ use crate::rewrite::directed::Rewriter;
 use crate::rewrite::{self, RuleLog};
 use crate::{lower, saturate, select};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+/// The stages of the pipeline, in their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Stage {
+    /// Text to the native IR
     Import,
+    /// Compound ops to simple ones
     Expand,
+    /// The rewrites that need LLVM's flags
     Prepare,
+    /// Switches, branches and the calling convention
     Lower,
+    /// Equality saturation
     Saturate,
+    /// Generic ops to machine instructions
     Select,
+    /// Hoisting of constants and addresses
     Place,
+    /// Machine instructions to better ones
     Peephole,
-    #[value(skip)]
+    /// Register allocation
+    #[cfg_attr(feature = "cli", value(skip))]
     Allocate,
-    #[value(skip)]
+    /// Layout, encoding and the object file
+    #[cfg_attr(feature = "cli", value(skip))]
     Emit,
 }
 
@@ -57,12 +70,14 @@ const PASSES: [Pass; Stage::COUNT] = [
 ];
 
 impl Stage {
-    pub const COUNT: usize = Stage::Emit as usize + 1;
+    pub(super) const COUNT: usize = Stage::Emit as usize + 1;
 
+    /// All stages, in their order.
     pub fn all() -> impl Iterator<Item = Stage> {
         PASSES.iter().map(|pass| pass.stage)
     }
 
+    /// The name that `--stop-after` and `--stats` use.
     pub fn name(self) -> &'static str {
         PASSES[self as usize].name
     }
@@ -120,6 +135,19 @@ pub(super) enum Compiled {
     Code(Box<Assembled>),
 }
 
+/// What outlives a worker, so that the next module need not allocate it again.
+pub(super) struct Buffers {
+    allocator: Allocator,
+    rules: RuleLog,
+}
+
+impl Buffers {
+    pub fn new(level: Level, rules: RuleLog) -> Box<Buffers> {
+        let allocator = if level == Level::None { Allocator::quick() } else { Allocator::default() };
+        Box::new(Buffers { allocator, rules })
+    }
+}
+
 /// What one thread keeps from function to function.
 pub(super) struct Worker<'a> {
     input: &'a Input<'a>,
@@ -129,9 +157,9 @@ pub(super) struct Worker<'a> {
     options: &'a Options,
     last: Stage,
     settings: Settings,
-    allocator: Allocator,
+    buffers: Box<Buffers>,
     observer: Option<&'a dyn Observer>,
-    pub statistics: Statistics,
+    times: [Duration; Stage::COUNT],
 }
 
 /// One function on its way, with the analyses that hold for it.
@@ -170,12 +198,11 @@ impl<'a> Worker<'a> {
         options: &'a Options,
         last: Stage,
         keep_instructions: bool,
-        log: RuleLog,
+        buffers: Box<Buffers>,
         observer: Option<&'a dyn Observer>,
     ) -> Self {
         let (module, settings) =
-            (input.module(), Settings { optimise: options.level != Level::None, keep_instructions });
-        let statistics = Statistics { rules: log, ..Statistics::default() };
+            (input.globals(), Settings { optimise: options.level != Level::None, keep_instructions });
         Worker {
             input,
             module,
@@ -184,22 +211,37 @@ impl<'a> Worker<'a> {
             options,
             last,
             settings,
-            allocator: if settings.optimise { Allocator::default() } else { Allocator::quick() },
+            buffers,
             observer,
-            statistics,
+            times: Default::default(),
         }
     }
 
+    /// Moves the times and the firings to the statistics, if there are any.
+    pub fn finish(mut self, statistics: Option<&mut Statistics>) -> Box<Buffers> {
+        if let Some(Statistics { times, rules }) = statistics {
+            times.iter_mut().zip(self.times).for_each(|(total, time)| *total += time);
+            let firings = self.buffers.rules.firings.iter_mut().map(std::mem::take);
+            rules.firings.iter_mut().zip(firings).for_each(|(total, count)| *total += count);
+        }
+        self.buffers
+    }
+
     fn rewriter<'b>(&'b mut self, function: &'b mut Function, flow: &'b Flow) -> Rewriter<'b> {
-        Rewriter::new(function, self.module, &flow.cfg, &mut self.statistics.rules).with_loops(&flow.loops)
+        Rewriter::new(function, self.module, &flow.cfg, &mut self.buffers.rules).with_loops(&flow.loops)
     }
 
     fn loaded_firings(&self) -> u64 {
-        self.statistics.rules.firings[rewrite::RULE_NAMES.len()..].iter().sum()
+        self.buffers.rules.firings[rewrite::RULE_NAMES.len()..].iter().sum()
     }
 
-    pub fn compile(&mut self, index: usize) -> Result<Compiled, Diagnostic> {
-        let mut clock = Instant::now();
+    fn failure(&self, index: usize, message: String) -> Failure {
+        let kind = if message.starts_with(INTERNAL) { ErrorKind::Internal } else { ErrorKind::Input };
+        self.input.fault_in(index, kind, message)
+    }
+
+    pub fn compile(&mut self, index: usize) -> Result<Compiled, Failure> {
+        let mut clock = Clock::new(self.options.statistics);
         let mut work = Work {
             function: self.input.function(index)?,
             cfg: None,
@@ -215,12 +257,11 @@ impl<'a> Worker<'a> {
         let is_due = |pass: &&Pass| pass.stage == Stage::Import || pass.stage > after && (optimise || !pass.optional);
         for pass in PASSES[..=self.last as usize].iter().filter(is_due) {
             let loaded_firings = self.loaded_firings();
-            (pass.run)(self, &mut work).map_err(|message| self.input.fault(index, message))?;
-            let start = std::mem::replace(&mut clock, Instant::now());
-            self.statistics.times[pass.stage as usize] += clock - start;
+            (pass.run)(self, &mut work).map_err(|message| self.failure(index, message))?;
+            self.times[pass.stage as usize] += clock.lap();
             if let Some(observer) = self.observer {
                 let (function, code, assembled) = (&work.function, work.code.as_ref(), work.assembled.as_ref());
-                let (module, rules) = (self.module, &self.statistics.rules);
+                let (module, rules) = (self.module, &self.buffers.rules);
                 observer.after(
                     pass.stage,
                     Snapshot { number: index, module, function, code, assembled, cells: &work.cells, rules },
@@ -230,8 +271,8 @@ impl<'a> Worker<'a> {
             let may_clobber = pass.stage >= Stage::Select && self.loaded_firings() > loaded_firings;
             if (self.options.verify || may_clobber) && pass.stage < Stage::Allocate {
                 verify(&work.function, self.module.arch)
-                    .map_err(|fault| self.input.fault(index, internal_error(pass.stage, &fault)))?;
-                clock = Instant::now();
+                    .map_err(|fault| self.failure(index, internal_error(pass.stage, &fault)))?;
+                clock.lap();
             }
         }
         Ok(work
@@ -240,9 +281,11 @@ impl<'a> Worker<'a> {
     }
 }
 
+const INTERNAL: &str = "internal error";
+
 fn internal_error(stage: Stage, fault: &str) -> String {
     let before = PASSES[(stage as usize).saturating_sub(1).min(Stage::Peephole as usize)].name;
-    format!("internal error in the stage `{}`: {fault}; `--stop-after {before}` writes its input", stage.name())
+    format!("{INTERNAL} in the stage `{}`: {fault}; `--stop-after {before}` writes its input", stage.name())
 }
 
 /// The text has been read by now, and its time counts here.
@@ -253,13 +296,13 @@ fn import(_: &mut Worker, work: &mut Work) -> Outcome {
 
 fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
-    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Expand)
+    Rewriter::new(function, worker.module, cfg, &mut worker.buffers.rules).forward(rewrite::Expand)
 }
 
 fn prepare(worker: &mut Worker, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
     let first_new = function.nodes.next_key();
-    Rewriter::new(function, worker.module, cfg, &mut worker.statistics.rules).forward(rewrite::Prepare)?;
+    Rewriter::new(function, worker.module, cfg, &mut worker.buffers.rules).forward(rewrite::Prepare)?;
     if lower::convert_early(function, cfg, first_new) {
         count_and_sweep(function, cfg);
     }
@@ -278,7 +321,7 @@ fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
 
 fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
     let ((function, flow), module) = (work.with_flow(), worker.module);
-    let cell_loads = saturate::saturate(function, flow, module, &mut worker.statistics.rules);
+    let cell_loads = saturate::saturate(function, flow, module, &mut worker.buffers.rules);
     count_and_sweep(function, &flow.cfg);
     if !cell_loads.is_empty() {
         let description = worker.target.description();
@@ -318,12 +361,12 @@ fn peephole(worker: &mut Worker, work: &mut Work) -> Outcome {
 fn allocate(worker: &mut Worker, work: &mut Work) -> Outcome {
     let ((function, flow), description) = (work.with_flow(), worker.target.description());
     let recomputed = place::recomputed(&mut worker.rewriter(function, flow), &flow.cfg);
-    let mut code = worker.allocator.allocate(function, flow, description, recomputed)?;
+    let mut code = worker.buffers.allocator.allocate(function, flow, description, recomputed)?;
     let failed_check = |fault: String| internal_error(Stage::Allocate, &fault);
     if worker.options.verify {
         checker::check(function, &code, description).map_err(failed_check)?;
     }
-    let log = worker.settings.optimise.then_some(&mut worker.statistics.rules);
+    let log = worker.settings.optimise.then_some(&mut worker.buffers.rules);
     emit::finish(&mut code, description.arch, function.properties.contains(Properties::FOR_SIZE), log);
     if worker.options.verify {
         checker::check_flags(function, &code).map_err(failed_check)?;

@@ -51,6 +51,18 @@ impl Diagnostic {
         self.0.1.start
     }
 
+    /// Without its details.
+    pub fn message(&self) -> &str {
+        self.0.0.split("\n\n").next().unwrap_or_default()
+    }
+
+    /// Both count from 1.
+    pub fn line_and_column(&self, text: &str) -> (usize, usize) {
+        let before = &text[..text.floor_char_boundary(self.start())];
+        let line = before.matches(['\n', '\r']).count() - before.matches("\r\n").count() + 1;
+        (line, before.chars().rev().take_while(|it| !matches!(it, '\n' | '\r')).count() + 1)
+    }
+
     /// The same fault, shown at another place.
     pub fn moved_to(self, span: Span, context: &str) -> Self {
         Self(Box::new((format!("{context}: {}", self.0.0), span, self.0.2)))
@@ -69,8 +81,7 @@ impl Diagnostic {
         let line_end = text[start..].find(['\n', '\r']).map_or(text.len(), |length| start + length);
         let word_end = text[start..line_end].find([' ', ',', '(']).map_or(line_end, |length| start + length);
         let end = if span.is_empty() { word_end } else { text.ceil_char_boundary(span.end).min(line_end) };
-        let line = text[..line_start].matches(['\n', '\r']).count() - text[..line_start].matches("\r\n").count() + 1;
-        let column = text[line_start..start].chars().count() + 1;
+        let (line, column) = self.line_and_column(text);
         let snippet = Snippet::source(&text[line_start..line_end]).line_start(line);
         let mark = AnnotationKind::Primary.span(start - line_start..end - line_start);
         let title = level.primary_title(format!("{path}:{line}:{column}: {message}"));

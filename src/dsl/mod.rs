@@ -2,14 +2,6 @@
 //!
 //! [`Program::compile`] takes `.rules` files and checks them; [`generate`] turns the result into Rust. This folder uses
 //! nothing else in the crate, so that `build.rs` can include it.
-//!
-//! ```
-//! use ocellus::dsl::{Program, SourceFile};
-//!
-//! let text = "op add(x: i32, y: i32): i32 = x + y { commutative }  rule zero: add(x, 0) => x";
-//! let program = Program::compile(&[SourceFile::new("sums.rules", text)]).unwrap();
-//! assert_eq!(program.rules[0].name, "sums.zero");
-//! ```
 
 mod check;
 pub mod declaration;

@@ -4,13 +4,6 @@
 //! [`Unit::function`] then takes one body from text to IR, on any thread. Aggregates become their
 //! elements, vectors fill registers, and an integer of an odd width lives zero-extended in the next type up. The result
 //! is in SSA form and well typed; `support.rs` decides what is refused. The cost is linear in the text.
-//!
-//! ```
-//! use ocellus::{import::Unit, ir::Arch, target_for};
-//!
-//! let unit = Unit::parse("define i24 @next(i24 %x) { %y = add i24 %x, 1  ret i24 %y }", Arch::X8664).unwrap();
-//! assert_eq!(unit.function(0, target_for(Arch::X8664).description()).unwrap().blocks.len(), 1);
-//! ```
 
 mod aggregate;
 mod assembly;

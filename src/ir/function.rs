@@ -91,10 +91,6 @@ impl List {
         (self.end - self.start) as usize
     }
 
-    pub fn is_empty(self) -> bool {
-        self.start == self.end
-    }
-
     fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

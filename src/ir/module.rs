@@ -1,6 +1,7 @@
 //! What a module holds besides the bodies of its functions: symbols and data.
 
 use std::ops::{Index, IndexMut};
+use std::sync::LazyLock;
 
 use cranelift_entity::{EntityRef, entity_impl};
 use indexmap::IndexMap;
@@ -80,11 +81,15 @@ pub enum Linkage {
     Private,
 }
 
+/// Whether other shared objects see a symbol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Visibility {
+    /// They see it, and may replace it.
     #[default]
     Default,
+    /// They do not see it.
     Hidden,
+    /// They see it, but the code here always uses its own.
     Protected,
 }
 
@@ -128,7 +133,9 @@ impl Module {
     pub fn new(arch: Arch) -> Module {
         let (symbols, data, aliases, hooks, versions, protections, sources) = Default::default();
         let mut module = Module { arch, symbols, data, aliases, hooks, versions, protections, sources };
-        for name in Op::all().filter_map(|op| op.info().calls) {
+        static LIBRARY: LazyLock<Vec<&str>> = LazyLock::new(|| Op::all().filter_map(|op| op.info().calls).collect());
+        module.symbols.reserve(LIBRARY.len() + 4);
+        for name in &*LIBRARY {
             module.intern(name.as_bytes());
         }
         module

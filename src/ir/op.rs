@@ -122,29 +122,36 @@ struct ArchInfo {
 }
 
 impl Arch {
+    /// The target that this program runs on, if it is one.
+    pub fn host() -> Option<Arch> {
+        Arch::named(std::env::consts::ARCH).filter(|_| cfg!(all(target_os = "linux", target_endian = "little")))
+    }
+
+    /// The target with this [name](Arch::name).
     pub fn named(name: &str) -> Option<Arch> {
         ARCHES.iter().find(|info| info.name == name).map(|info| info.arch)
     }
 
+    /// The first part of its triple, such as `x86_64`.
     pub fn name(self) -> &'static str {
         ARCHES[self as usize].name
     }
 
     #[inline]
-    pub fn cost(self, op: Op) -> i32 {
+    pub(crate) fn cost(self, op: Op) -> i32 {
         ARCHES[self as usize].costs[op as usize]
     }
 
     /// The op of this name, unless it belongs to another target.
-    pub fn op_named(self, name: &str) -> Option<Op> {
+    pub(crate) fn op_named(self, name: &str) -> Option<Op> {
         Op::named(name).filter(|op| op.info().arch.is_none_or(|arch| arch == self))
     }
 
-    pub fn register_named(self, name: &str) -> Option<Register> {
+    pub(crate) fn register_named(self, name: &str) -> Option<Register> {
         ARCHES[self as usize].registers.iter().find(|entry| entry.0 == name).map(|entry| Register(entry.1))
     }
 
-    pub fn register_name(self, register: Register) -> &'static str {
+    pub(crate) fn register_name(self, register: Register) -> &'static str {
         ARCHES[self as usize].registers.iter().find(|entry| entry.1 == register.0).map_or("?", |entry| entry.0)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf::RelocationType;
 
-use super::{Base, Instruction, Operand};
+use super::{Base, Instruction, Loader, Operand};
 use crate::ir::{Arch, Block, Function, Op, Passing, Properties, Register, Slot, SlotData, Type, Value};
 
 pub trait Target: Sync {
@@ -33,6 +33,7 @@ pub trait Target: Sync {
     fn pad(&self, length: usize, out: &mut Vec<u8>);
     /// Fills in a relocation whose target is `distance` bytes from the field, if its kind allows.
     fn resolve(&self, kind: RelocationType, field: &mut [u8], distance: i64) -> bool;
+    fn loader(&self) -> &'static Loader;
     /// The text of one operand, for a field `{name:style}` of an `asm` template.
     fn print_operand(&self, operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String;
     fn unwind_basis(&self) -> CommonInformationEntry;

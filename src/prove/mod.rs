@@ -39,25 +39,28 @@ use crate::dsl::types::Type;
 const QUICK_TRIALS: usize = 50;
 const FULL_TRIALS: usize = 500;
 
-#[derive(Clone, Debug, clap::Args)]
-pub struct Settings {
+/// How rules are proved.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "cli", derive(clap::Args), command(about = None, long_about = None))]
+pub struct Proving {
     /// The SMT solver that proves rules [default: the first of z3, bitwuzla and cvc5 that is installed]
-    #[arg(long, help_heading = "Proving", value_name = "PROGRAM", env = "OCELLUS_SOLVER")]
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "PROGRAM", env = "OCELLUS_SOLVER"))]
     pub solver: Option<PathBuf>,
     /// How long the solver may take for one query
-    #[arg(long, help_heading = "Proving", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds)]
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds))]
     pub timeout: Duration,
     /// Where proofs are remembered [default: ~/.cache/ocellus]
-    #[arg(long, help_heading = "Proving", value_name = "DIR", env = "OCELLUS_CACHE")]
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "DIR", env = "OCELLUS_CACHE"))]
     pub cache: Option<PathBuf>,
 }
 
-impl Default for Settings {
+impl Default for Proving {
     fn default() -> Self {
-        Settings { solver: None, timeout: Duration::from_secs(30), cache: None }
+        Proving { solver: None, timeout: Duration::from_secs(30), cache: None }
     }
 }
 
+#[cfg(feature = "cli")]
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..1e6).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds from 0.001 to 1000000")
@@ -89,7 +92,7 @@ impl From<Counterexample> for Verdict {
 
 impl Prover {
     /// Fails only if a solver is named and not found.
-    pub fn new(settings: &Settings) -> Result<Prover, String> {
+    pub fn new(settings: &Proving) -> Result<Prover, String> {
         let cache = settings.cache.clone().or_else(|| Some(dirs::cache_dir()?.join("ocellus")));
         Ok(Prover { solver: Solver::find(settings.solver.as_deref(), settings.timeout)?, cache })
     }

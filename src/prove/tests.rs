@@ -2,7 +2,7 @@
 
 use super::formula::{FALSE, Formula, Kind, TRUE, Term, apply, float_sides};
 use super::solver::{Answer, Solver};
-use super::{Settings, products, smt};
+use super::{Proving, products, smt};
 use crate::dsl::primitive::{Primitive, Shape};
 use crate::dsl::types::Type;
 
@@ -72,7 +72,7 @@ fn simplified_terms_keep_their_values() {
 
 #[test]
 fn the_solver_computes_each_primitive_as_the_compiler_does() {
-    let solver = Solver::find(None, Settings::default().timeout * 10).unwrap().expect("z3 is installed");
+    let solver = Solver::find(None, Proving::default().timeout * 10).unwrap().expect("z3 is installed");
     for (primitive, shape, from, to) in signatures().into_iter().filter(|it| it.0 != Primitive::FloatRemainder) {
         let (mut formula, mut differs) = (Formula::default(), FALSE);
         let seconds = if matches!(shape, Shape::Unary | Shape::Conversion) { vec![0] } else { edges(from) };

@@ -7,20 +7,17 @@ use std::fmt::Write;
 use std::sync::{Arc, Mutex};
 
 use super::{counted, diff};
+use crate::driver::{Observer, Snapshot, load};
 use crate::dsl::Program;
 use crate::dsl::rule::{Origin, Rule, Stage as RuleStage};
 use crate::emit::listing;
+use crate::rewrite::RuleId;
 use crate::rewrite::trace::{Event, Firing, Trace};
-use crate::rewrite::{RuleId, RuleLog};
-use crate::{Emit, Error, Observer, Options, Snapshot, Source, Stage, compile_with};
-
-/// Says whether an output is good. It is told how many firings were allowed, if not all.
-pub type Judge<'a> = dyn FnMut(&[u8], Option<usize>) -> Result<bool, Error> + 'a;
+use crate::{Compiler, Emit, Error, ErrorKind, Format, Module, Stage};
 
 struct Search<'a> {
-    source: Source<'a>,
-    options: Options,
-    rules: &'a RuleLog,
+    compiler: &'a Compiler,
+    module: &'a Module<'a>,
     program: Arc<Program>,
     suspects: Vec<bool>,
 }
@@ -39,16 +36,22 @@ impl Observer for Last {
     }
 }
 
-/// Gives the report. Without `suspects`, they are first the loaded rules and then all that code can be made without.
+/// Finds the one firing of a rule that turns a good output into a bad one, and reports it.
+///
+/// `suspects` are names of rules, or patterns. Without any, they are first the loaded rules and then all that code can
+/// be made without. `judge` says whether an output is good, and is told how many firings were allowed, if not all.
 pub fn bisect(
-    source: Source,
-    options: &Options,
-    rules: &RuleLog,
-    suspects: &[RuleId],
-    judge: &mut Judge,
+    compiler: &Compiler,
+    module: &Module,
+    format: &Format,
+    suspects: &[String],
+    mut judge: impl FnMut(&[u8], Option<usize>) -> Result<bool, Error>,
 ) -> Result<String, Error> {
-    let fault = |message: &str| Err(Error::Fault(format!("error: {message}")));
-    let program = rules.program();
+    if format.emit == Some(Emit::Html) {
+        return Err(Error::new(ErrorKind::Options, "`bisect` cannot take --emit html"));
+    }
+    let fault = |message: &str| Err(Error::new(ErrorKind::Rule, message));
+    let (program, suspects) = (compiler.rules().program(), &*load::named(compiler.rules(), suspects)?);
     let group = |is_member: &dyn Fn(usize, &Rule) -> bool| {
         Vec::from_iter(program.rules.iter().enumerate().map(|it| is_member(it.0, it.1)))
     };
@@ -56,24 +59,24 @@ pub fn bisect(
         [] => vec![group(&|_, rule| is_users_own(rule)), group(&|_, rule| is_users_own(rule) || is_dispensable(rule))],
         _ => vec![group(&|index, _| suspects.contains(&RuleId(index)))],
     };
-    if judge(&compile_with(source, options, rules, None)?.bytes, None)? {
+    if judge(&compiler.emit(module, format.clone())?.bytes, None)? {
         return fault("the command succeeds with all rules on, so there is nothing to find");
     }
     for suspects in groups.into_iter().filter(|group| group.contains(&true)) {
-        let search = Search { source, options: options.on_one_thread(), rules, program: program.clone(), suspects };
-        if !judge(&search.compile(0, options.emit)?.0, Some(0))? {
+        let search = Search { compiler, module, program: program.clone(), suspects };
+        if !judge(&search.compile(0, format)?.0, Some(0))? {
             continue;
         }
-        let total = search.compile(usize::MAX, options.emit)?.1;
+        let total = search.compile(usize::MAX, format)?.1;
         let (mut good, mut bad) = (0, total);
         while bad - good > 1 {
             let middle = good.midpoint(bad);
-            *if judge(&search.compile(middle, options.emit)?.0, Some(middle))? { &mut good } else { &mut bad } = middle;
+            *if judge(&search.compile(middle, format)?.0, Some(middle))? { &mut good } else { &mut bad } = middle;
         }
-        if total == 0 || judge(&search.compile(bad, options.emit)?.0, Some(bad))? {
+        if total == 0 || judge(&search.compile(bad, format)?.0, Some(bad))? {
             return fault("the command gives different answers for the same output");
         }
-        return search.report(bad, total);
+        return search.report(bad, total, format.stop_after);
     }
     fault("the command fails even if no suspect fires; try --verify, or name selection rules with --suspect")
 }
@@ -91,17 +94,18 @@ fn is_dispensable(rule: &Rule) -> bool {
 
 impl Search<'_> {
     /// The output with this many firings at most, how many there were, and the last that was allowed.
-    fn compile(&self, limit: usize, emit: Option<Emit>) -> Result<(Vec<u8>, usize, Last), Error> {
+    fn compile(&self, limit: usize, format: &Format) -> Result<(Vec<u8>, usize, Last), Error> {
         let trace = Trace { followed: self.suspects.clone(), limit: Some(limit), ..Trace::default() };
-        let (rules, last) = (self.rules.traced(&self.program, trace), Last::default());
-        let output = compile_with(self.source, &Options { emit, ..self.options.clone() }, &rules, Some(&last))?;
-        let count = rules.trace().map_or(0, |trace| trace.record().firings);
+        let traced = self.compiler.with_rules(self.compiler.rules().traced(&self.program, trace));
+        let last = Last::default();
+        let output = traced.emit_observed(self.module, format, Some(&last))?;
+        let count = traced.rules().trace().map_or(0, |trace| trace.record().firings);
         Ok((output.bytes, count, last))
     }
 
-    fn report(&self, number: usize, total: usize) -> Result<String, Error> {
-        let emit = self.options.stop_after.is_none().then_some(Emit::Asm);
-        let ((before, ..), (after, _, last)) = (self.compile(number - 1, emit)?, self.compile(number, emit)?);
+    fn report(&self, number: usize, total: usize, stop_after: Option<Stage>) -> Result<String, Error> {
+        let text = &stop_after.map_or(Emit::Asm.into(), Format::from);
+        let ((before, ..), (after, _, last)) = (self.compile(number - 1, text)?, self.compile(number, text)?);
         let (function, firing) = last.0.into_inner().expect("one thread records").expect("the limit was reached");
         let rule = &self.program.rules[firing.rule.0];
         let mut report = format!("Of {}, number {number} makes the command fail:\n", counted(total, "firing"));

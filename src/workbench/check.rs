@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::witness;
+use super::{Report, Selection, counted, witness};
+use crate::Error;
+use crate::driver::load;
 use crate::dsl::rule::{Head, Rule, Stage, Step};
-use crate::dsl::{Finding, Program, SourceFile};
+use crate::dsl::{Finding, Program};
 use crate::ir::{Arch, Op, Traits};
 use crate::prove::{Prover, Verdict, examples};
 use crate::rewrite::{RuleId, RuleLog, RuleSet, built_in};
@@ -18,31 +20,37 @@ const AMPLE_FUEL: u32 = 300;
 /// A rule that fires less often than this on an example is not what keeps it going.
 const OFTEN: u64 = 8;
 
-pub struct Checked {
-    pub program: Arc<Program>,
-    pub findings: Vec<Finding>,
-    /// For each rule that was checked.
-    pub verdicts: Vec<(RuleId, Verdict)>,
-}
-
-/// Loads the files, and checks the rules for which `is_wanted` holds.
-pub fn check(files: Vec<SourceFile>, is_wanted: impl Fn(&Rule) -> bool) -> Checked {
-    let mut program = built_in();
-    let mut findings = program.load(files);
-    findings.extend(program.overlaps());
-    let program = Arc::new(program);
-    let log = RuleLog::of(RuleSet::new(program.clone(), None));
-    let wanted: Vec<_> = program.rules.iter().enumerate().filter(|(_, rule)| is_wanted(rule)).collect();
-    let check = |(index, rule): (usize, &Rule)| {
-        let (verdict, endless) = rayon::join(
-            || Prover::default().rule(&program, rule),
-            || contains_pattern(rule).or_else(|| endless(&program, RuleId(index), &log)),
-        );
-        ([verdict.fault(rule), endless], (RuleId(index), verdict))
-    };
-    let (faults, verdicts): (Vec<_>, _) = wanted.into_par_iter().map(check).unzip();
-    findings.extend(faults.into_iter().flatten().flatten());
-    Checked { program, findings, verdicts }
+impl Selection {
+    /// Finds the faults that need no solver, and tests the rules on values.
+    pub fn check(&self) -> Result<Report, Error> {
+        let mut program = built_in();
+        let mut findings = program.load(load::files(&self.sources)?);
+        findings.extend(program.overlaps());
+        let program = Arc::new(program);
+        let log = RuleLog::of(RuleSet::new(program.clone(), None));
+        let wanted: Vec<_> = program.rules.iter().enumerate().filter(|(_, rule)| self.includes(rule)).collect();
+        let check = |(index, rule): (usize, &Rule)| {
+            let (verdict, endless) = rayon::join(
+                || Prover::default().rule(&program, rule),
+                || contains_pattern(rule).or_else(|| endless(&program, RuleId(index), &log)),
+            );
+            let line = match &verdict {
+                Verdict::Tested(tested) if !self.sources.is_empty() => format!("{}: {tested}\n", rule.name),
+                _ => String::new(),
+            };
+            ([verdict.fault(rule), endless], line)
+        };
+        let (faults, lines): (Vec<_>, String) = wanted.into_par_iter().map(check).unzip();
+        findings.extend(faults.into_iter().flatten().flatten());
+        let errors = findings.iter().filter(|finding| finding.is_error).count();
+        let findings = program.render(&findings);
+        if errors > 0 {
+            let findings = format!("{findings}\n\n{} found", counted(errors, "error"));
+            return Ok(Report { has_passed: false, findings, summary: String::new() });
+        }
+        let summary = format!("{lines}{} checked\n", counted(self.rules(&program)?.len(), "rule"));
+        Ok(Report { has_passed: true, findings, summary })
+    }
 }
 
 /// The targets that a rule applies to.

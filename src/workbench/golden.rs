@@ -6,17 +6,19 @@ use std::path::{Path, PathBuf};
 use clap::Parser;
 
 use super::{counted, diff};
+use crate::driver::load;
 use crate::ir::interpret::Interpreter;
 use crate::ir::{Arch, Block, Function, Op, Type, Value, text};
 use crate::rewrite::RuleLog;
-use crate::{Emit, Error, Options, Source, Stage, compile_with, load};
+use crate::{Compiler, Emit, Error, ErrorKind, Format, Module, Options, Rules, Source, Stage};
 
 /// How many instructions one call may run.
 const FUEL: u64 = 50_000_000;
 
+/// A file of IR whose comments say how to compile it and what must hold, with its output in a `.snap` file beside it.
 pub struct Golden {
-    pub path: PathBuf,
-    pub name: String,
+    path: PathBuf,
+    name: String,
     text: String,
 }
 
@@ -25,42 +27,61 @@ pub struct Golden {
 struct Header {
     #[command(flatten)]
     options: Options,
-}
-
-/// The `.ll` and `.oir` files at these paths.
-pub fn find(paths: &[PathBuf]) -> Result<Vec<Golden>, Error> {
-    let read = |path: PathBuf| {
-        let text = fs::read_to_string(&path).map_err(|fault| Error::about(&path, fault))?;
-        Ok(Golden { name: path.file_name().unwrap_or_default().display().to_string(), path, text })
-    };
-    let mut files = Vec::new();
-    for path in paths {
-        files.extend(load::walk(path, &["ll", "oir"])?);
-    }
-    files.into_iter().map(read).collect()
+    #[command(flatten)]
+    format: Format,
 }
 
 impl Golden {
-    /// What the file gives, if all that it demands holds. `more` has further rules, and how to prove them.
-    pub fn output(&self, more: &Options) -> Result<String, String> {
-        let (source, options) = (self.source(), self.options(more)?);
-        let rules = load::rules(&options).map_err(|fault| fault.to_string())?.0;
+    /// The `.ll` and `.oir` files at these paths, which may be folders.
+    pub fn find(paths: &[PathBuf]) -> Result<Vec<Golden>, Error> {
+        let read = |path: PathBuf| {
+            let text = fs::read_to_string(&path).map_err(|fault| Error::in_file(&path, fault))?;
+            Ok(Golden { name: path.file_name().unwrap_or_default().display().to_string(), path, text })
+        };
+        let mut files = Vec::new();
+        for path in paths {
+            files.extend(load::walk(path, &["ll", "oir"])?);
+        }
+        files.into_iter().map(read).collect()
+    }
+
+    /// Where the file is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Compares the output with the `.snap` file, or with `bless` writes it there. Says whether it has written.
+    /// Of `more`, only the rules count, and how to prove them.
+    pub fn check(&self, more: &Options, bless: bool) -> Result<bool, Error> {
+        self.compare(&self.output(more)?, bless).map_err(failure)
+    }
+
+    /// What the file gives, if all that it demands holds.
+    pub fn output(&self, more: &Options) -> Result<String, Error> {
+        self.run(more).map_err(failure)
+    }
+
+    fn run(&self, more: &Options) -> Result<String, String> {
+        let (options, format) = self.options(more)?;
+        let compiler = Compiler::new(options).map_err(|fault| fault.to_string())?;
+        let compiled = compiler.parse(self.source()).and_then(|module| Ok((compiler.emit(&module, format)?, module)));
         // Blessing must not turn a file that compiled into a test of its error message.
-        let output = match (compile_with(source, &options, &rules, None), self.name.starts_with("error_")) {
-            (Ok(output), false) => output,
+        let (output, module) = match (compiled, self.name.starts_with("error_")) {
+            (Ok(compiled), false) => compiled,
             (Err(fault), true) => return Ok(fault.to_string()),
             (Ok(_), true) => return Err("it compiles, but a name that starts with `error_` asks for a fault".into()),
             (Err(fault), false) => return Err(fault.to_string()),
         };
+        let firings = &output.statistics.as_ref().expect("the options ask for them").rules;
         let mut faults = Vec::new();
         for (number, line) in (1..).zip(self.text.lines()) {
             let Some((word, rest)) = line.trim().strip_prefix(';').and_then(|comment| comment.split_once(':')) else {
                 continue;
             };
             let outcome = match word.trim() {
-                "fires" => expect_firings(&output.statistics.rules, rest.trim(), true),
-                "does not fire" => expect_firings(&output.statistics.rules, rest.trim(), false),
-                "call" => expect_result(source, &options, &rules, rest),
+                "fires" => expect_firings(firings, rest.trim(), true),
+                "does not fire" => expect_firings(firings, rest.trim(), false),
+                "call" => expect_result(&compiler, &module, rest),
                 _ => Ok(()),
             };
             faults.extend(outcome.err().map(|fault| format!("{}:{number}: {fault}", self.path.display())));
@@ -68,9 +89,8 @@ impl Golden {
         if faults.is_empty() { Ok(String::from_utf8_lossy(&output.bytes).into_owned()) } else { Err(faults.join("\n")) }
     }
 
-    /// Compares the output with the `.snap` file, or with `bless` writes it there. Says whether it has written.
-    pub fn check(&self, more: &Options, bless: bool) -> Result<bool, String> {
-        let (found, path) = (format!("{}\n", self.output(more)?.trim_end()), self.path.with_added_extension("snap"));
+    fn compare(&self, output: &str, bless: bool) -> Result<bool, String> {
+        let (found, path) = (format!("{}\n", output.trim_end()), self.path.with_added_extension("snap"));
         let saved = fs::read_to_string(&path).unwrap_or_default().replace("\r\n", "\n");
         // The part between two lines of dashes is for insta, which reads these files too.
         let body = saved.strip_prefix("---\n").and_then(|rest| rest.split_once("---\n")).map_or(&*saved, |it| it.1);
@@ -84,7 +104,7 @@ impl Golden {
         } else if bless {
             fs::write(&path, format!("{front}{found}"))
                 .map(|()| true)
-                .map_err(|fault| Error::about(&path, fault).to_string())
+                .map_err(|fault| Error::in_file(&path, fault).to_string())
         } else {
             let problem = if path.exists() { "the output has changed" } else { "no output is saved yet" };
             Err(format!(
@@ -94,24 +114,32 @@ impl Golden {
         }
     }
 
-    pub fn source(&self) -> Source<'_> {
+    pub(crate) fn source(&self) -> Source<'_> {
         Source { path: &self.name, text: &self.text }
     }
 
-    pub fn options(&self, more: &Options) -> Result<Options, String> {
+    pub(crate) fn options(&self, more: &Options) -> Result<(Options, Format), String> {
         let header = self.text.lines().find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("; ocellus:"));
         let words = shlex::split(header.unwrap_or_default()).ok_or("the options have a quote that does not end")?;
-        let mut options = Header::try_parse_from(words).map_err(|fault| fault.to_string())?.options;
-        let folder = self.path.parent().unwrap_or(Path::new(""));
-        options.rules = options.rules.iter().map(|path| folder.join(path)).chain(more.rules.iter().cloned()).collect();
+        let Header { mut options, format } = Header::try_parse_from(words).map_err(|fault| fault.to_string())?;
+        for rules in &mut options.rules {
+            if let (Rules::Path(path), Some(folder)) = (rules, self.path.parent()) {
+                *path = folder.join(&*path);
+            }
+        }
+        options.rules.extend_from_slice(&more.rules);
         // A file that came from elsewhere must not name the program to run.
-        (options.proving, options.verify) = (more.proving.clone(), true);
-        match (options.emit, options.stop_after) {
+        let options = Options { proving: more.proving.clone(), verify: true, statistics: true, ..options };
+        match (format.emit, format.stop_after) {
             (Some(Emit::Obj), _) => Err("a golden file pins text, so it cannot have `--emit obj`".into()),
-            (None, None) => Ok(Options { emit: Some(Emit::Asm), ..options }),
-            _ => Ok(options),
+            (None, None) => Ok((options, Emit::Asm.into())),
+            _ => Ok((options, format)),
         }
     }
+}
+
+fn failure(message: String) -> Error {
+    Error::new(ErrorKind::Rule, message.trim_start_matches("error: "))
 }
 
 fn expect_firings(log: &RuleLog, pattern: &str, is_wanted: bool) -> Result<(), String> {
@@ -125,7 +153,7 @@ fn expect_firings(log: &RuleLog, pattern: &str, is_wanted: bool) -> Result<(), S
 }
 
 /// `NAME(ARGUMENTS) = RESULT`. The machine instructions are run by their meanings, so any host can test any target.
-fn expect_result(source: Source, options: &Options, rules: &RuleLog, call: &str) -> Result<(), String> {
+fn expect_result(compiler: &Compiler, module: &Module, call: &str) -> Result<(), String> {
     let parts = call.split_once('(').and_then(|(name, rest)| Some((name, rest.split_once(')')?)));
     let parts =
         parts.and_then(|(name, (arguments, rest))| Some((name.trim(), arguments, rest.trim().strip_prefix('=')?)));
@@ -133,8 +161,7 @@ fn expect_result(source: Source, options: &Options, rules: &RuleLog, call: &str)
     let name = name.trim_start_matches('@');
     let mut types = None;
     for stage in [Stage::Import, Stage::Peephole] {
-        let options = Options { emit: Some(Emit::Ir), stop_after: Some(stage), ..options.clone() };
-        let ir = compile_with(source, &options, rules, None).map_err(|fault| fault.to_string())?.bytes;
+        let ir = compiler.emit(module, stage).map_err(|fault| fault.to_string())?.bytes;
         let ir = String::from_utf8_lossy(&ir);
         let parsed = text::parse(&ir, Arch::X8664).map_err(|fault| fault.render("the IR", &ir))?;
         let functions: Vec<_> = parsed.functions.into_iter().map(|(_, function)| function).collect();

@@ -3,66 +3,73 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::{Add, Sub};
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::Serialize;
 
 use super::counted;
+use crate::driver::{Observer, Snapshot, load};
+use crate::dsl::rule::Origin;
 use crate::ir::Arch;
 use crate::machine::{Address, Base, Code, Instruction, Operand};
-use crate::rewrite::{RuleId, RuleLog};
-use crate::{Error, Observer, Options, Snapshot, Source, Stage, observe};
+use crate::rewrite::RuleId;
+use crate::{Compiler, Error, Module, Options, Rules, Stage};
 
 /// How many of the functions that gained most, and of those that lost most, are named.
 const NAMED: usize = 3;
 
-/// The rules of the two compilations.
-pub struct Comparison {
-    pub with: RuleLog,
-    pub without: RuleLog,
+/// The two compilations.
+struct Comparison {
+    with: Compiler,
+    without: Compiler,
     /// The rules that are measured, by their numbers in `with`.
-    pub subjects: Vec<RuleId>,
+    subjects: Vec<RuleId>,
     /// The rules that only `with` has switched off.
-    pub originals: Vec<RuleId>,
+    originals: Vec<RuleId>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
-pub struct Measure {
-    pub bytes: i64,
+struct Measure {
+    bytes: i64,
     /// The instructions that touch a spill slot.
-    pub spills: i64,
+    spills: i64,
     /// The cost of each instruction times how often it is estimated to run for one call of its function.
-    pub cost: f64,
+    cost: f64,
 }
 
-#[derive(Default, Serialize)]
+/// What some rules save, measured by compiling with and without them. It displays and serialises as
+/// `ocellus rules impact` prints it.
+#[derive(Serialize)]
 pub struct Impact {
-    pub functions: usize,
-    pub before: Measure,
-    pub after: Measure,
-    pub total: Effect,
-    pub rules: Vec<Effect>,
+    #[serde(skip)]
+    comparison: Comparison,
+    functions: usize,
+    before: Measure,
+    after: Measure,
+    total: Effect,
+    rules: Vec<Effect>,
     /// The rules that were on only for `before`.
-    pub against: Vec<String>,
+    against: Vec<String>,
 }
 
 /// What one rule does beside the others, or what all do together.
 #[derive(Default, Serialize)]
-pub struct Effect {
-    pub rule: String,
-    pub firings: u64,
+struct Effect {
+    rule: String,
+    firings: u64,
     #[serde(flatten)]
-    pub change: Measure,
-    pub gained: Vec<Change>,
-    pub lost: Vec<Change>,
+    change: Measure,
+    gained: Vec<Change>,
+    lost: Vec<Change>,
 }
 
 #[derive(Clone, Serialize)]
-pub struct Change {
-    pub input: String,
-    pub function: String,
+struct Change {
+    input: String,
+    function: String,
     #[serde(flatten)]
-    pub change: Measure,
+    change: Measure,
 }
 
 #[derive(Default)]
@@ -80,19 +87,55 @@ struct Meter<'a> {
     rows: Mutex<BTreeMap<usize, Row>>,
 }
 
+impl Comparison {
+    fn new(subject: &Path, mut options: Options) -> Result<Comparison, Error> {
+        let (disabled, file) = (std::mem::take(&mut options.disabled_rules), Rules::Path(subject.to_owned()));
+        options.rules.retain(|rules| *rules != file);
+        let mut base = Compiler::new(options.clone())?;
+        let mut without = base.rules().clone();
+        let mut subjects = if subject.exists() { Vec::new() } else { without.matching(&subject.to_string_lossy()) };
+        subjects.iter().for_each(|rule| without.enabled[rule.0] = false);
+        if subjects.is_empty() {
+            options.rules.push(file);
+            base = Compiler::new(options)?;
+            let program = base.rules().program();
+            // In a copy of the built-in folder, only what differs is of interest.
+            let differs = |&index: &usize| {
+                let rule = &program.rules[index];
+                rule.origin == Origin::Loaded || !program.files[rule.file].is_library
+            };
+            subjects = (without.enabled.len()..program.rules.len()).filter(differs).map(RuleId).collect();
+        }
+        let (mut with, originals) = (base.rules().clone(), load::named(base.rules(), &disabled)?);
+        originals.iter().for_each(|rule| with.enabled[rule.0] = false);
+        Ok(Comparison { with: base.with_rules(with), without: base.with_rules(without), subjects, originals })
+    }
+}
+
 impl Impact {
-    pub fn new(rules: &Comparison) -> Impact {
-        let name = |&rule: &RuleId| rules.with.name(rule).to_owned();
+    /// `subject` is a file or a folder of rules, or else the name of built-in ones. A rule that the options switch off
+    /// stays on in the compilation without the subject, so that a changed copy is measured against its original.
+    pub fn new(subject: &Path, options: Options) -> Result<Impact, Error> {
+        let comparison = Comparison::new(subject, options)?;
+        let name = |&rule: &RuleId| comparison.with.rules().name(rule).to_owned();
         let effect = |rule| Effect { rule, ..Effect::default() };
-        let (total, against) = (effect("all together".into()), rules.originals.iter().map(name).collect());
-        Impact { total, rules: rules.subjects.iter().map(name).map(effect).collect(), against, ..Impact::default() }
+        let (total, against) = (effect("all together".into()), comparison.originals.iter().map(name).collect());
+        let rules = comparison.subjects.iter().map(name).map(effect).collect();
+        let (functions, before, after) = Default::default();
+        Ok(Impact { comparison, functions, before, after, total, rules, against })
     }
 
-    /// Adds one input.
-    pub fn measure(&mut self, source: Source, options: &Options, rules: &Comparison) -> Result<(), Error> {
-        let measure = |log: &RuleLog, subjects: &[RuleId], wants: &(dyn Fn(usize) -> bool + Sync)| {
+    /// The compiler that has the subject's rules.
+    pub fn compiler(&self) -> &Compiler {
+        &self.comparison.with
+    }
+
+    /// Adds one module.
+    pub fn add(&mut self, module: &Module) -> Result<(), Error> {
+        let rules = &self.comparison;
+        let measure = |compiler: &Compiler, subjects: &[RuleId], wants: &(dyn Fn(usize) -> bool + Sync)| {
             let meter = Meter { wants, subjects, rows: Mutex::default() };
-            observe(source, options, log, Stage::Emit, &meter)?;
+            compiler.observe(module, Stage::Emit, &meter)?;
             Ok::<_, Error>(meter.rows.into_inner().expect("nothing panics with the lock"))
         };
         let with = measure(&rules.with, &rules.subjects, &|_| true)?;
@@ -101,18 +144,22 @@ impl Impact {
         let without = measure(&rules.without, &[], &is_touched)?;
         self.functions += with.len();
         self.after = with.values().fold(self.after, |sum, row| sum + row.measure);
-        self.total.add(source.path, &with, &without);
+        self.total.add(module.path(), &with, &without);
         self.before = self.after - self.total.change;
         for (index, (effect, subject)) in self.rules.iter_mut().zip(&rules.subjects).enumerate() {
             let firings: u64 = with.values().map(|row| row.firings[index]).sum();
             (effect.firings, self.total.firings) = (effect.firings + firings, self.total.firings + firings);
             if rules.subjects.len() == 1 {
-                effect.add(source.path, &with, &without);
+                effect.add(module.path(), &with, &without);
             } else if firings > 0 {
-                let mut others = rules.with.clone();
+                let mut others = rules.with.rules().clone();
                 rules.originals.iter().for_each(|original| others.enabled[original.0] = true);
                 others.enabled[subject.0] = false;
-                effect.add(source.path, &with, &measure(&others, &[], &|function| with[&function].firings[index] > 0)?);
+                effect.add(
+                    module.path(),
+                    &with,
+                    &measure(&rules.with.with_rules(others), &[], &|function| with[&function].firings[index] > 0)?,
+                );
             }
         }
         Ok(())

@@ -8,18 +8,19 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::counted;
+use crate::driver::{Observer, Snapshot, load};
 use crate::dsl::Program;
-use crate::dsl::rule::{self, Head, Rule};
+use crate::dsl::rule::{self, Head, Origin, Rule};
 use crate::ir::{Arch, Op};
+use crate::rewrite::RuleId;
 use crate::rewrite::trace::{Choice, Event, Miss, Trace};
-use crate::rewrite::{RuleId, RuleLog};
-use crate::{Error, Level, Observer, Options, Snapshot, Source, Stage, observe};
+use crate::{Compiler, Error, Level, Module, Stage};
 
-pub struct Explanation {
+struct Explanation {
     program: Arc<Program>,
     rule: RuleId,
     /// How many places are shown of each kind.
-    pub shown: usize,
+    shown: usize,
     firings: Vec<String>,
     /// Those where another form was chosen.
     losses: Vec<String>,
@@ -35,20 +36,28 @@ pub struct Explanation {
 
 struct Collector(Mutex<Explanation>);
 
-pub fn explain(source: Source, options: &Options, rules: &RuleLog, id: RuleId) -> Result<Explanation, Error> {
-    let program = rules.program();
-    let rule = &program.rules[id.0];
+/// Says for each rule that matches the pattern where it fired, and what stopped it elsewhere. At most `shown` places
+/// are given for each reason.
+pub fn explain(compiler: &Compiler, module: &Module, pattern: &str, shown: usize) -> Result<String, Error> {
+    let (named, program) = (load::named(compiler.rules(), &[pattern.to_owned()])?, compiler.rules().program());
+    let in_force = named.into_iter().filter(|rule| program.rules[rule.0].origin != Origin::Replaced);
+    let text = |rule| Ok(Explanation { shown, ..follow(compiler, module, &program, rule)? }.to_string());
+    Ok(in_force.map(text).collect::<Result<Vec<_>, Error>>()?.join("\n"))
+}
+
+fn follow(compiler: &Compiler, module: &Module, program: &Arc<Program>, id: RuleId) -> Result<Explanation, Error> {
+    let (rules, rule) = (compiler.rules(), &program.rules[id.0]);
     let asks_for_flags = rule.guard.as_ref().is_some_and(|guard| guard.asks(|fact| fact.is_flag()));
     let is_followed = |other: &Rule| forestalls(other, rule) || asks_for_flags && other.stage <= rule.stage;
     let mut followed: Vec<_> = program.rules.iter().map(is_followed).collect();
     followed[id.0] = true;
-    let traced = rules.traced(&program, Trace { followed, explained: Some(id), ..Trace::default() });
+    let traced = rules.traced(program, Trace { followed, explained: Some(id), ..Trace::default() });
     let (firings, losses, misses, forestalled, obstacle, builders, arch) = Default::default();
     let program = program.clone();
     let empty =
-        Explanation { program, rule: id, shown: 3, firings, losses, misses, forestalled, obstacle, builders, arch };
+        Explanation { program, rule: id, shown: 0, firings, losses, misses, forestalled, obstacle, builders, arch };
     let collector = Collector(Mutex::new(empty));
-    observe(source, &options.on_one_thread(), &traced, options.stop_after.unwrap_or(Stage::Allocate), &collector)?;
+    compiler.with_rules(traced).observe(module, Stage::Allocate, &collector)?;
 
     let mut explanation = collector.0.into_inner().expect("one thread records");
     explanation.misses.sort_by_cached_key(|_, (nearness, places)| Reverse((*nearness, places.len())));
@@ -56,7 +65,7 @@ pub fn explain(source: Source, options: &Options, rules: &RuleLog, id: RuleId) -
     explanation.obstacle = match other_target {
         Some(arch) => Some(format!("it is not a rule for {}", arch.name())),
         _ if !rules.enabled[id.0] => Some("--disable-rule switches it off".into()),
-        _ if options.level == Level::None && rule.stage.is_optional() => {
+        _ if compiler.options().level == Level::None && rule.stage.is_optional() => {
             Some(format!("-O0 runs no {} rules", rule.stage.name()))
         }
         _ => None,

@@ -143,7 +143,7 @@ impl Encoder<'_> {
 
     fn global_offset(&mut self, opcode: u32, reg: impl Into<Operand>, symbol: Operand) {
         self.relocation =
-            if opcode >> 8 == REX_W.into() { elf::R_X86_64_REX_GOTPCRELX } else { elf::R_X86_64_GOTPCRELX };
+            if opcode >> 8 == u32::from(REX_W) { elf::R_X86_64_REX_GOTPCRELX } else { elf::R_X86_64_GOTPCRELX };
         self.modrm(opcode, reg, symbol);
     }
 

@@ -3,13 +3,14 @@
 mod abi;
 mod encode;
 mod frame;
+mod loader;
 mod print;
 
 use gimli::write::{CallFrameInstruction, CommonInformationEntry};
 use object::elf::{self, RelocationType};
 
 use crate::ir::{Function, Op, Register, Slot, Type, Value};
-use crate::machine::{ArgumentUsage, Base, Bytes, Description, Emitted, Frame, Instruction, Operand, Target};
+use crate::machine::{ArgumentUsage, Base, Bytes, Description, Emitted, Frame, Instruction, Loader, Operand, Target};
 
 #[allow(dead_code, reason = "generated")]
 mod registers {
@@ -86,6 +87,10 @@ impl Target for X8664 {
         let distance =
             i32::try_from(distance).ok().filter(|_| kind == elf::R_X86_64_PC32 || kind == elf::R_X86_64_PLT32);
         distance.map(|distance| field[..4].copy_from_slice(&distance.to_le_bytes())).is_some()
+    }
+
+    fn loader(&self) -> &'static Loader {
+        &loader::LOADER
     }
 
     fn print_operand(&self, operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {

@@ -60,9 +60,9 @@ impl Outcome {
 }
 
 #[test]
-fn the_example_runs() {
-    let printed =
-        output_of(Command::new(env!("CARGO_BIN_EXE_ocellus")).arg("run").arg(repository("examples/primes.ll")));
+fn the_example_runs_without_a_c_compiler() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
+    let printed = output_of(command.env("PATH", "").arg("run").arg(repository("examples/primes.ll")));
     assert_eq!(printed, "2 3 5 7 11 13 17 19 23 29 31 37 41 43 47 53 59 61 67 71 73 79 83 89 97\n");
 }
 
@@ -152,7 +152,7 @@ fn wrong_usage_exits_with_2() {
         ("compile in.ll -o - --stop-after lunch", "lunch"),
         ("compile in.ll -o - --stop-after select --emit asm", "--emit ir"),
         ("compile in.ll -o - --disable-rule no.such.rule", "no rule has such a name"),
-        ("run in.ll --emit asm", "needs an object"),
+        ("run in.ll --emit asm", "'--emit'"),
     ] {
         ocellus(SCALE, arguments).assert_fails(2, words);
     }
@@ -202,4 +202,63 @@ fn a_disabled_rule_does_not_fire() {
 #[test]
 fn disabling_a_needed_rule_is_an_error_and_not_a_panic() {
     ocellus(SCALE, "compile in.ll -o - --disable-rule x86_64.*").assert_fails(1, "in.ll:1:");
+}
+
+#[test]
+fn every_command_has_help_with_examples() {
+    let mut pending = vec![String::new()];
+    for index in 0.. {
+        let Some(command) = pending.get(index).cloned() else { break };
+        let help = ocellus("", &format!("{command} --help")).text();
+        let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{help}"));
+        assert!(examples.contains(&format!("ocellus{command} ")), "{help}");
+        let listed =
+            help.lines().skip_while(|&line| line != "Commands:").skip(1).map_while(|it| it.split_whitespace().next());
+        pending.extend(listed.filter(|&name| name != "help").map(|name| format!("{command} {name}")));
+    }
+    assert!(pending.contains(&" rules bisect".to_owned()), "{pending:?}");
+}
+
+#[test]
+fn bash_completes_a_command() {
+    let script = ocellus("", "completions bash").text();
+    let ask = "COMP_WORDS=(ocellus rules bi); COMP_CWORD=2; _ocellus ocellus bi rules; echo $COMPREPLY";
+    let scratch = Scratch::new();
+    assert_eq!(output_of(Command::new("bash").arg(scratch.write("ask", script + ask))), "bisect\n");
+}
+
+#[test]
+fn colour_needs_a_terminal_and_yields_to_no_color() {
+    let is_coloured = |line: &str, no_color: &str, on_terminal: bool| {
+        let mut command = Command::new(if on_terminal { "script" } else { "sh" });
+        command.args([if on_terminal { "-qc" } else { "-c" }, &format!("\"$OCELLUS\" {line} 2>&1"), "/dev/null"]);
+        command.env("OCELLUS", env!("CARGO_BIN_EXE_ocellus")).env("TERM", "xterm").env("NO_COLOR", no_color);
+        let printed = command.env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE").output().unwrap().stdout;
+        assert!(!printed.is_empty());
+        printed.contains(&0x1b)
+    };
+    for line in ["--help", "compile absent.ll -o -"] {
+        let found = [is_coloured(line, "", true), is_coloured(line, "1", true), is_coloured(line, "", false)];
+        assert_eq!(found, [true, false, false], "{line}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_no_panic() {
+    let scratch = Scratch::new();
+    scratch.write("in.ll", SCALE);
+    for (line, code) in [
+        ("--help", 0),
+        ("completions zsh", 0),
+        ("rules list", 0),
+        ("compile in.ll -o - --stats", 0),
+        ("compile absent.ll -o -", 1),
+        ("compile", 2),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
+        command.args(line.split(' ')).current_dir(scratch.folder()).stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(code), "{line}");
+    }
 }

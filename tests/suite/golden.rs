@@ -3,7 +3,7 @@
 //! `INSTA_UPDATE=always cargo test golden` writes the `.snap` files anew, as `ocellus test --bless` does.
 
 use ocellus::Options;
-use ocellus::workbench::golden::{Golden, find};
+use ocellus::workbench::Golden;
 
 use crate::support::check_each;
 use crate::support::tools::repository;
@@ -11,14 +11,15 @@ use crate::support::tools::repository;
 #[test]
 fn files_give_their_snapshots() {
     let folder = repository("tests/golden");
+    let name = |file: &Golden| file.path().file_name().unwrap().display().to_string();
     let check = |file: &Golden| {
         let text = file.output(&Options::default()).unwrap_or_else(|fault| panic!("{fault}"));
         insta::with_settings!({
             snapshot_path => &folder, prepend_module_to_snapshot => false, omit_expression => true
         }, {
-            insta::assert_snapshot!(file.name.as_str(), text);
+            insta::assert_snapshot!(name(file), text);
         });
-        assert_eq!(file.check(&Options::default(), false), Ok(false), "`ocellus test` reads the same file");
+        assert!(!file.check(&Options::default(), false).unwrap(), "`ocellus test` reads the same file");
     };
-    check_each(&find(std::slice::from_ref(&folder)).unwrap(), |file| file.name.clone(), check);
+    check_each(&Golden::find(std::slice::from_ref(&folder)).unwrap(), name, check);
 }

@@ -34,7 +34,12 @@ fn from_ir_optimised_for_size(target: Target) {
 }
 
 fn output_does_not_depend_on_the_threads(target: Target) {
-    check_each_program(target, |program| assert!(program.optimised.compile("-j1") == program.optimised.compile("-j2")));
+    check_each_program(target, |program| {
+        // A small module stays on the calling thread.
+        let large =
+            crate::support::Input::new("large.ll", format!("{}\n;{}", program.optimised.text, " ".repeat(1 << 20)));
+        assert!(large.compile("-j1") == large.compile("-j2"));
+    });
 }
 
 fn debug_information_does_not_change_the_code(target: Target) {

@@ -3,28 +3,26 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ocellus::rewrite::RuleLog;
-use ocellus::{Emit, Options, Output, Source};
+use ocellus::{Compiler, Format, Options, Statistics};
 
-use crate::files::{fault_in, read_ir, write};
-use crate::{Outcome, failure, usage_error};
+use crate::Outcome;
+use crate::files::{Input, fault_in, json, write};
+use crate::messages::report;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    #[command(flatten)]
-    job: Job,
     /// The file to write, or - for standard output
     #[arg(short = 'o', value_name = "OUT")]
     output: PathBuf,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    job: Job,
 }
 
 impl Arguments {
     pub fn run(self) -> Outcome<ExitCode> {
-        let options = &self.job.options;
-        if options.stop_after.is_some() && options.emit.is_some_and(|emit| emit != Emit::Ir) {
-            usage_error("--stop-after writes IR, so it goes only with --emit ir");
-        }
-        write(&self.output, &self.job.compile()?.bytes).map_err(fault_in(&self.output))?;
+        write(&self.output, &self.job.emit(self.format)?).map_err(fault_in(&self.output))?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -35,36 +33,43 @@ pub struct Job {
     #[arg(value_name = "IN")]
     pub input: PathBuf,
     #[command(flatten)]
-    pub options: Options,
+    options: Options,
     /// Print the time of each stage and how often each rule fired, on standard error
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
-    stats: Option<Format>,
+    stats: Option<Notation>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
+enum Notation {
     Text,
     Json,
 }
 
 impl Job {
-    pub fn compile(&self) -> Outcome<Output> {
-        let source = Source { path: &self.input.to_string_lossy(), text: &read_ir(&self.input)? };
-        let output =
-            ocellus::compile_with(source, &self.options, &load_rules(&self.options)?, None).map_err(failure)?;
-        match self.stats {
-            Some(Format::Text) => eprint!("{}", output.statistics.report()),
-            Some(Format::Json) => {
-                eprintln!("{}", serde_json::to_string_pretty(&output.statistics.report()).map_err(fault_in("--stats"))?)
-            }
+    pub fn compiler(&self) -> Outcome<Compiler> {
+        compiler(Options { statistics: self.stats.is_some(), ..self.options.clone() })
+    }
+
+    pub fn emit(&self, format: Format) -> Outcome<Vec<u8>> {
+        let (input, compiler) = (Input::read(&self.input)?, self.compiler()?);
+        let output = compiler.emit(&input.parse(&compiler)?, format)?;
+        self.report(output.statistics)?;
+        Ok(output.bytes)
+    }
+
+    pub fn report(&self, statistics: Option<Statistics>) -> Outcome<()> {
+        match self.stats.zip(statistics) {
+            Some((Notation::Text, statistics)) => report(&statistics.to_string()),
+            Some((Notation::Json, statistics)) => report(&json(&statistics)?),
             None => {}
         }
-        Ok(output)
+        Ok(())
     }
 }
 
-pub fn load_rules(options: &Options) -> Outcome<RuleLog> {
-    let (rules, notes) = ocellus::load::rules(options).map_err(failure)?;
-    eprint!("{notes}");
-    Ok(rules)
+/// Tells the user of the rules that are not wholly proved.
+pub fn compiler(options: Options) -> Outcome<Compiler> {
+    let compiler = Compiler::new(options)?;
+    report(compiler.notes());
+    Ok(compiler)
 }

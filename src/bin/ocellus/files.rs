@@ -5,7 +5,9 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fmt, fs};
 
-use crate::Outcome;
+use ocellus::{Compiler, Module, Source};
+
+use crate::{Failure, Outcome};
 
 /// How each starts, and what to do with it.
 const OTHER_FORMATS: [(&[u8], &str); 5] = [
@@ -16,12 +18,27 @@ const OTHER_FORMATS: [(&[u8], &str); 5] = [
     (b"\xfe\xff", "UTF-16; convert it with `iconv -f utf-16 -t utf-8`"),
 ];
 
-pub fn fault_in<E: fmt::Display>(path: &(impl AsRef<Path> + ?Sized)) -> impl Fn(E) -> String {
-    move |fault| format!("error: {}: {fault}", path.as_ref().display())
+pub fn fault_in<E: fmt::Display>(path: &(impl AsRef<Path> + ?Sized)) -> impl Fn(E) -> Failure {
+    move |fault| Failure(format!("error: {}: {fault}", path.as_ref().display()))
 }
 
-/// The text of a file of IR.
-pub fn read_ir(path: &Path) -> Outcome<String> {
+/// A file of IR.
+pub struct Input {
+    path: String,
+    text: String,
+}
+
+impl Input {
+    pub fn read(path: &Path) -> Outcome<Input> {
+        Ok(Input { path: path.to_string_lossy().into_owned(), text: read_ir(path)? })
+    }
+
+    pub fn parse(&self, compiler: &Compiler) -> Outcome<Module<'_>> {
+        Ok(compiler.parse(Source { path: &self.path, text: &self.text })?)
+    }
+}
+
+fn read_ir(path: &Path) -> Outcome<String> {
     let bytes = read(path).map_err(fault_in(path))?;
     if let Some((_, what)) = OTHER_FORMATS.iter().find(|format| bytes.starts_with(format.0)) {
         return Err(fault_in(path)(format!("this is {what}")));
@@ -41,8 +58,10 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 /// A regular file is replaced whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path == Path::new("-") {
-        return io::stdout()
+        let mut out = io::stdout().lock();
+        return out
             .write_all(bytes)
+            .and_then(|()| out.flush())
             .or_else(|fault| if fault.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(fault) });
     }
     if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
@@ -57,4 +76,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 pub fn print(text: &str) -> Outcome<()> {
     write(Path::new("-"), text.as_bytes()).map_err(fault_in("standard output"))
+}
+
+/// Prints a report as text or as JSON.
+pub fn print_report(report: &(impl fmt::Display + serde::Serialize), as_json: bool) -> Outcome<()> {
+    print(&if as_json { json(report)? } else { report.to_string() })
+}
+
+pub fn json(value: &impl serde::Serialize) -> Outcome<String> {
+    serde_json::to_string_pretty(value).map(|text| text + "\n").map_err(fault_in("JSON"))
 }

@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ocellus::Options;
-use ocellus::prove::Settings;
-use ocellus::workbench::{counted, golden};
+use ocellus::workbench::Golden;
+use ocellus::{Options, Proving, Rules};
 
 use crate::files::print;
-use crate::{Outcome, failure};
+use crate::{Outcome, verdict};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,14 +19,14 @@ pub struct Arguments {
     bless: bool,
     /// Load these rules for every file, besides those that it names
     #[arg(long, value_name = "FILE_OR_DIR")]
-    rules: Vec<PathBuf>,
+    rules: Vec<Rules>,
     #[command(flatten)]
-    proving: Settings,
+    proving: Proving,
 }
 
 impl Arguments {
     pub fn run(self) -> Outcome<ExitCode> {
-        let files = golden::find(&self.paths).map_err(failure)?;
+        let files = Golden::find(&self.paths)?;
         let more = Options { rules: self.rules, proving: self.proving, ..Options::default() };
         let (mut failed, mut blessed) = (0, 0);
         for file in &files {
@@ -35,13 +34,14 @@ impl Arguments {
                 Ok(has_written) => blessed += usize::from(has_written),
                 Err(fault) => {
                     failed += 1;
-                    print(&format!("FAILED {}\n{}\n\n", file.path.display(), fault.trim_end()))?;
+                    print(&format!("FAILED {}\n{}\n\n", file.path().display(), fault.to_string().trim_end()))?;
                 }
             }
         }
         let (passed, saved) =
             (files.len() - failed - blessed, if self.bless { format!(", {blessed} blessed") } else { String::new() });
-        print(&format!("{}: {passed} passed, {failed} failed{saved}\n", counted(files.len(), "file")))?;
-        Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        let noun = if files.len() == 1 { "file" } else { "files" };
+        print(&format!("{} {noun}: {passed} passed, {failed} failed{saved}\n", files.len()))?;
+        Ok(verdict(failed == 0))
     }
 }

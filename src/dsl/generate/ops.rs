@@ -38,7 +38,9 @@ pub fn tables(program: &Program) -> String {
     emit!(out, "];");
 
     let arches: Vec<_> = program.targets.keys().map(|name| camel_case(name)).collect();
-    emit!(out, "{DERIVE} pub enum Arch {{ {} }}", arches.join(", "));
+    let variants = program.targets.keys().zip(&arches).map(|(name, arch)| format!("#[doc = \"`{name}`\"] {arch},"));
+    emit!(out, "/// A target: an architecture, with the ABI that Linux has on it.");
+    emit!(out, "{DERIVE} pub enum Arch {{ {} }}", String::from_iter(variants));
     emit!(out, "static ARCHES: [ArchInfo; {}] = [", arches.len());
     for (index, (name, target)) in program.targets.iter().enumerate() {
         let costs: Vec<_> = (0..count).map(|op| program.cost(index, op)).collect();

@@ -21,13 +21,9 @@ use crate::machine::Target;
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 /// What gets a section of its own, so that the linker can drop it.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Copy)]
 pub struct Separation {
-    /// Put each function in a section of its own
-    #[arg(long)]
     pub function_sections: bool,
-    /// Put each variable in a section of its own
-    #[arg(long)]
     pub data_sections: bool,
 }
 

@@ -4,7 +4,7 @@ mod print;
 mod read;
 mod syntax;
 
-pub use print::{Quoted, SymbolName, print, print_function};
+pub use print::{SymbolName, print, print_function};
 pub use read::{Parsed, parse};
 pub use syntax::{stray_character, syntax_error, unescape};
 

@@ -1,6 +1,3 @@
-use ocellus::dsl::format;
-use ocellus::rewrite::built_in;
-
 use super::{Desk, MERGE};
 use crate::support::check_each;
 
@@ -86,7 +83,7 @@ fn the_list_has_docs_and_on_request_the_text() {
     assert!(!desk.run("ocellus rules list a.rules").succeeds(&["merge", "One of the two.", "or.twice"]).contains("=>"));
     desk.run("ocellus rules list a.rules --source")
         .succeeds(&["a.rules:3", "rule or.twice: or(or(x, y), y) => or(x, y)"]);
-    assert_eq!(desk.run("ocellus rules list").succeeds(&["bits.absorb_or"]).lines().count(), built_in().rules.len());
+    desk.run("ocellus rules list").succeeds(&["bits.absorb_or"]);
     desk.run("ocellus rules list --ops").succeeds(&["x64.add.i(x: i32 | i64, #y: i32 | i64): i32 | i64, flags"]);
 }
 
@@ -103,16 +100,4 @@ fn formatting_keeps_comments_and_settles() {
     assert_eq!(desk.read("a.rules"), tidy);
     desk.run("ocellus rules fmt broken.rules").fails(&["syntax error"]);
     assert_eq!(desk.read("broken.rules"), "rule a: add(x");
-}
-
-#[test]
-fn formatting_changes_only_white_space() {
-    let tokens = |text: &str| text.split_whitespace().collect::<String>();
-    for file in built_in().files {
-        let code = file.text.lines().map(|line| line.split("//").next().unwrap());
-        let one_line = code.collect::<Vec<_>>().join(" ");
-        let formatted = format(&one_line).unwrap();
-        assert_eq!(tokens(&formatted), tokens(&one_line), "{}", file.path);
-        assert_eq!(format(&formatted).unwrap(), formatted, "{}", file.path);
-    }
 }

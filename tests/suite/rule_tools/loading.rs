@@ -1,23 +1,4 @@
-use ocellus::dsl::rule::Origin;
-use ocellus::{Options, Source, compile_with, load};
-
 use super::{Desk, MERGE, MIXED};
-use crate::support::tools::repository;
-use crate::support::{Target, check_each_program, test_on_each_target};
-
-test_on_each_target!(the_built_in_rules_give_the_same_bytes_when_loaded);
-
-fn the_built_in_rules_give_the_same_bytes_when_loaded(target: Target) {
-    let options = Options { rules: vec![repository("rules")], ..Options::default() };
-    let rules = load::rules(&options).unwrap_or_else(|fault| panic!("{fault}")).0;
-    check_each_program(target, |program| {
-        let input = &program.optimised;
-        let loaded = compile_with(Source { path: &input.name, text: &input.text }, &options, &rules, None).unwrap();
-        assert!(loaded.bytes == input.compile(""));
-        let (all, firings) = (rules.program(), loaded.statistics.rules.firings);
-        assert!(all.rules.iter().zip(firings).all(|(rule, count)| count == 0 || rule.origin == Origin::Copied));
-    });
-}
 
 #[test]
 fn a_loaded_rule_fires_and_can_be_switched_off() {

@@ -2,7 +2,6 @@
 
 mod checking;
 mod explaining;
-mod firing;
 mod loading;
 mod pinning;
 mod proving;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use clap::Parser;
-use ocellus::{Options, Source, Stage};
+use ocellus::{Compiler, Format, Options, Source, Stage};
 pub(crate) use target::test_on_each_target;
 pub use target::{Target, compile_with};
 use tools::repository;
@@ -26,15 +26,21 @@ impl Input {
         Input { name: name.into(), text: text.into() }
     }
 
+    pub fn source(&self) -> Source<'_> {
+        Source { path: &self.name, text: &self.text }
+    }
+
     /// Takes options as the command line does, and always verifies.
     pub fn try_compile(&self, options: &str) -> Result<Vec<u8>, String> {
         #[derive(Parser)]
         struct Line {
             #[command(flatten)]
             options: Options,
+            #[command(flatten)]
+            format: Format,
         }
         let line = Line::try_parse_from(["ocellus", "--verify"].into_iter().chain(options.split_whitespace())).unwrap();
-        let output = ocellus::compile(Source { path: &self.name, text: &self.text }, &line.options);
+        let output = Compiler::new(line.options).and_then(|it| it.emit(&it.parse(self.source())?, line.format));
         output.map(|output| output.bytes).map_err(|fault| fault.to_string())
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ocellus::ir::Arch;
+use ocellus::Arch;
 
 use super::tools::{clang_ir, output_of, tool, tool_path};
 use super::{Input, Scratch};
@@ -20,12 +20,12 @@ macro_rules! test_on_each_target {
         mod $name {
             #[test]
             fn x86_64() {
-                super::$name($crate::support::Target::X8664);
+                super::$name(super::Target::X8664);
             }
 
             #[test]
             fn aarch64() {
-                super::$name($crate::support::Target::Aarch64);
+                super::$name(super::Target::Aarch64);
             }
         }
     )+};
@@ -44,7 +44,7 @@ impl Target {
         format!("{}-linux-gnu", self.arch().name())
     }
 
-    fn clang_options(self) -> [&'static str; 3] {
+    pub fn clang_options(self) -> [&'static str; 3] {
         let target = match self {
             Target::X8664 => "--target=x86_64-linux-gnu",
             Target::Aarch64 => "--target=aarch64-linux-gnu",
@@ -79,13 +79,6 @@ impl Target {
     pub fn clang(self) -> Command {
         let mut command = tool("clang");
         command.args(self.clang_options());
-        command
-    }
-
-    /// `ocellus cc` or `ocellus c++`, which verifies, and works in a folder.
-    pub fn ocellus(self, driver: &str, scratch: &Scratch) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_ocellus"));
-        command.arg(driver).arg(self.clang_options()[0]).env("OCELLUS_FLAGS", "--verify").current_dir(scratch.folder());
         command
     }
 

@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use clap::Parser;
-use ocellus::Emit;
+use clap::{CommandFactory, Parser};
+use ocellus::{Emit, Format};
 use plan::{Plan, Step};
 
 use crate::compile::Job;
 use crate::files::{fault_in, write};
-use crate::run::{cannot_start, status};
-use crate::{Outcome, usage_error};
+use crate::messages::report;
+use crate::programs::{cannot_start, status};
+use crate::{Cli, Failure, Outcome, usage_error, verdict};
 
 /// Options that only LLVM's code generator would see: how clang's front end spells each, and how users do.
 const IGNORED: [(&str, &str); 8] = [
@@ -41,7 +42,7 @@ const REFUSED: [(&str, &str); 5] = [
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Arguments {
-    /// The arguments of clang
+    /// The arguments of clang; `clang --help` lists them. OCELLUS_FLAGS may hold options of `ocellus compile`
     #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_name = "ARGS")]
     arguments: Vec<OsString>,
 }
@@ -53,14 +54,20 @@ pub struct Arguments {
 struct Flags {
     #[command(flatten)]
     job: Job,
+    #[command(flatten)]
+    format: Format,
     /// Keep the IR of each module in this folder
     #[arg(long, value_name = "DIR")]
     save_ir: Option<PathBuf>,
 }
 
 impl Arguments {
-    /// `mode` is clang's name for the driver: `gcc` or `g++`.
-    pub fn run(self, mode: &str) -> Outcome<ExitCode> {
+    /// `name` is the command's, and `mode` is clang's name for the driver: `gcc` or `g++`.
+    pub fn run(self, name: &str, mode: &str) -> Outcome<ExitCode> {
+        if self.arguments == ["--help"] || self.arguments == ["-h"] {
+            let help = Cli::command().try_get_matches_from(["ocellus", "help", name]);
+            help.expect_err("clap gives help as an error").exit();
+        }
         let folder = tempfile::tempdir().map_err(fault_in(&env::temp_dir()))?;
         let clang = |extra: &[&str]| {
             let mut command = Command::new(clang_path());
@@ -69,7 +76,7 @@ impl Arguments {
         };
         let mut plan = Plan::of(clang(&["-###"]), folder.path())?;
         if plan.steps.iter().any(|step| step.is_front_end() && step.starting("-flto=").is_some()) {
-            eprintln!("warning: `-flto` is ignored, since Ocellus compiles each file by itself");
+            report("warning: `-flto` is ignored, since Ocellus compiles each file by itself");
             plan = Plan::of(clang(&["-fno-lto", "-###"]), folder.path())?;
         } else if plan.is_valid && !plan.steps.iter().any(Step::makes_code) {
             drop(folder);
@@ -81,20 +88,20 @@ impl Arguments {
         let is_verbose = is_dry || plan.steps.iter().any(|step| step.is_front_end() && step.has("-v"));
         let is_message =
             |line: &&String| is_verbose || [" warning: ", " error: ", " note: "].iter().any(|it| line.contains(it));
-        plan.lines.iter().filter(is_message).for_each(|line| eprint!("{line}"));
+        plan.lines.iter().filter(is_message).for_each(|line| report(line));
         let mut succeeds = plan.is_valid;
         for step in plan.steps.iter().filter(|_| plan.is_valid) {
             if is_verbose {
-                eprintln!("{step}");
+                report(&step.to_string());
             }
             // After a fault the other files are still compiled, for their messages, but nothing is linked.
             if step.makes_code() && !is_dry {
-                succeeds &= compile(step, folder.path()).inspect_err(|fault| eprintln!("{fault}")) == Ok(true);
+                succeeds &= compile(step, folder.path()).inspect_err(|fault| report(&fault.0)).unwrap_or(false);
             } else if succeeds && !is_dry {
                 succeeds = status(&mut step.command(), "binutils")?.success();
             }
         }
-        Ok(if succeeds { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        Ok(verdict(succeeds))
     }
 }
 
@@ -107,9 +114,9 @@ fn clang_path() -> OsString {
 fn compile(step: &Step, folder: &Path) -> Outcome<bool> {
     let is_given = |option: &&(&str, &str)| step.starting(option.0).is_some();
     if let Some((_, option)) = REFUSED.iter().find(is_given) {
-        return Err(format!("error: the option `{option}` is not supported"));
+        return Err(Failure(format!("error: the option `{option}` is not supported")));
     }
-    IGNORED.iter().filter(is_given).for_each(|(_, option)| eprintln!("warning: `{option}` is ignored"));
+    IGNORED.iter().filter(is_given).for_each(|(_, option)| report(&format!("warning: `{option}` is ignored")));
     let source = Path::new(step.0.last().expect("a step has a program"));
     let name = source.file_stem().filter(|&stem| stem != "-").unwrap_or("input".as_ref());
     let ir = folder.join(name).with_added_extension("ll");
@@ -126,9 +133,11 @@ fn compile(step: &Step, folder: &Path) -> Outcome<bool> {
         flags.job.input = path;
     }
     let hint = if flags.save_ir.is_some() { "" } else { "; OCELLUS_FLAGS='--save-ir DIR' keeps it" };
-    let explain = |fault| format!("{fault}\nnote: this is in the IR that clang made of {}{hint}", source.display());
+    let explain = |Failure(fault)| {
+        Failure(format!("{fault}\nnote: this is in the IR that clang made of {}{hint}", source.display()))
+    };
     let output = Path::new(step.value_of("-o").unwrap_or("-".as_ref()));
-    write(output, &flags.job.compile().map_err(explain)?.bytes).map_err(fault_in(output))?;
+    write(output, &flags.job.emit(flags.format).map_err(explain)?).map_err(fault_in(output))?;
     Ok(true)
 }
 
@@ -144,10 +153,10 @@ fn flags(step: &Step, input: &Path) -> Flags {
         usage_error("OCELLUS_FLAGS has a quote that is not closed, or is not UTF-8");
     };
     let mut flags = Flags::parse_from(words.into_iter().chain(given.into_iter().map(OsString::from)));
-    let options = &mut flags.job.options;
+    let format = &mut flags.format;
     if step.has("-S") {
-        options.emit.get_or_insert(if options.stop_after.is_some() { Emit::Ir } else { Emit::Assembler });
-    } else if options.emit.is_some() || options.stop_after.is_some() {
+        format.emit.get_or_insert(if format.stop_after.is_some() { Emit::Ir } else { Emit::Assembler });
+    } else if format.emit.is_some() || format.stop_after.is_some() {
         usage_error("--emit and --stop-after in OCELLUS_FLAGS go only with -S");
     }
     flags

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::Outcome;
-use crate::run::cannot_start;
+use crate::programs::cannot_start;
 
 pub struct Plan {
     pub steps: Vec<Step>,

@@ -1,44 +1,52 @@
 //! `ocellus rules`.
 
 mod bisect;
-mod check;
 mod format;
 mod impact;
 mod list;
 mod prove;
 mod why;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ocellus::dsl::Program;
-use ocellus::dsl::rule::Rule;
-use wildmatch::WildMatch;
+use ocellus::workbench::{Report, Selection};
 
-use crate::{Outcome, usage_error};
+use crate::files::print;
+use crate::messages::report;
+use crate::{Outcome, examples, verdict};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Find the faults in rules that need no solver, and test the rules on values
-    Check(check::Arguments),
+    #[command(after_help = examples!("ocellus rules check mine.rules"))]
+    Check(Selection),
     /// Prove rules with an SMT solver, at every width
+    #[command(after_help = examples!("ocellus rules prove mine.rules", "ocellus rules prove --only 'bits.*' --times"))]
     Prove(prove::Arguments),
     /// List rules with their documentation
+    #[command(after_help = examples!("ocellus rules list --only 'division.*' --source", "ocellus rules list --ops"))]
     List(list::Arguments),
     /// Lay out files of rules
+    #[command(after_help = examples!("ocellus rules fmt mine.rules", "ocellus rules fmt --check rules/"))]
     Fmt(format::Arguments),
     /// Say where a rule fired, and what stopped it elsewhere
+    #[command(after_help = examples!(
+        "ocellus rules why bits.absorb_or program.ll",
+        "ocellus rules why merge program.ll --rules mine.rules"
+    ))]
     Why(why::Arguments),
     /// Measure what rules save, by compiling with and without them
+    #[command(after_help = examples!("ocellus rules impact mine.rules *.ll", "ocellus rules impact 'cells.*' client.ll"))]
     Impact(impact::Arguments),
     /// Find the one firing of a rule that makes a command fail
+    #[command(after_help = examples!("ocellus rules bisect lib.ll -o lib.o -- sh -c 'cc main.c lib.o && ./a.out'"))]
     Bisect(bisect::Arguments),
 }
 
 impl Command {
     pub fn run(self) -> Outcome<ExitCode> {
         match self {
-            Command::Check(arguments) => arguments.run(),
+            Command::Check(selection) => conclude(selection.check()?),
             Command::Prove(arguments) => arguments.run(),
             Command::List(arguments) => arguments.run(),
             Command::Fmt(arguments) => arguments.run(),
@@ -49,28 +57,9 @@ impl Command {
     }
 }
 
-/// The rules that a command is about.
-#[derive(clap::Args)]
-struct Selection {
-    /// Files of rules, or folders of them [default: the built-in rules]
-    #[arg(value_name = "FILE_OR_DIR")]
-    paths: Vec<PathBuf>,
-    /// Only the rules that match a name, or a pattern with * and ?
-    #[arg(long, value_name = "NAME_OR_GLOB")]
-    only: Vec<String>,
-}
-
-impl Selection {
-    fn includes(&self, rule: &Rule) -> bool {
-        let is_named = self.only.is_empty() || self.only.iter().any(|glob| WildMatch::new(glob).matches(&rule.name));
-        is_named && (self.paths.is_empty() || rule.is_loaded())
+fn conclude(Report { has_passed, findings, summary, .. }: Report) -> Outcome<ExitCode> {
+    if !findings.is_empty() {
+        report(&(findings + "\n\n"));
     }
-
-    fn rules<'a>(&self, program: &'a Program) -> Vec<&'a Rule> {
-        let rules: Vec<_> = program.rules.iter().filter(|rule| self.includes(rule)).collect();
-        if rules.is_empty() && !self.only.is_empty() {
-            usage_error("--only: no rule has such a name");
-        }
-        rules
-    }
+    print(&summary).map(|()| verdict(has_passed))
 }

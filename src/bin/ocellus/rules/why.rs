@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ocellus::dsl::rule::Origin;
-use ocellus::workbench::why::explain;
-use ocellus::{Options, Source, load};
+use ocellus::Options;
+use ocellus::workbench::explain;
 
-use crate::compile::load_rules;
-use crate::files::{print, read_ir};
-use crate::{Outcome, failure};
+use crate::Outcome;
+use crate::compile::compiler;
+use crate::files::{Input, print};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,17 +27,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Outcome<ExitCode> {
-        let rules = load_rules(&self.options)?;
-        let (mut named, program) = (load::named(&rules, &[self.rule]).map_err(failure)?, rules.program());
-        named.retain(|rule| program.rules[rule.0].origin != Origin::Replaced);
-        let source = Source { path: &self.input.to_string_lossy(), text: &read_ir(&self.input)? };
-        for (index, rule) in named.into_iter().enumerate() {
-            let mut explanation = explain(source, &self.options, &rules, rule).map_err(failure)?;
-            if self.all {
-                explanation.shown = usize::MAX;
-            }
-            print(&format!("{}{explanation}", if index == 0 { "" } else { "\n" }))?;
-        }
-        Ok(ExitCode::SUCCESS)
+        let (compiler, input) = (compiler(self.options)?, Input::read(&self.input)?);
+        let shown = if self.all { usize::MAX } else { 3 };
+        print(&explain(&compiler, &input.parse(&compiler)?, &self.rule, shown)?).map(|()| ExitCode::SUCCESS)
     }
 }
