@@ -107,7 +107,7 @@ impl<'module, 'compiler> FunctionBuilder<'module, 'compiler> {
     #[track_caller]
     pub fn finish(mut self) -> Result<(), Error> {
         self.fault.take().map_or(Ok(()), Err)?;
-        let name = self.module.name(self.function.symbol).into_owned();
+        let name = self.module.name(self.function.symbol);
         let misuse = |call: Call, message: &str| Error::misuse_at(call, format!("in `{name}`: {message}"));
         self.module.undefined(self.symbol).map_err(|message| misuse(self.origins[0], &message))?;
         let cfg = Cfg::new(&self.function);

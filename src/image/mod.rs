@@ -4,15 +4,17 @@
 //! are then filled while they are only writable, and the code becomes executable as it ceases to be writable.
 
 mod memory;
-mod plan;
+pub mod plan;
 
 use std::sync::atomic::AtomicPtr;
 
 use memory::Memory;
-use plan::{File, Plan, Segment, malformed};
+use object::Object;
+use plan::{Definition, File, Plan, Segment, malformed, not_loadable};
 use rustc_hash::FxHashMap;
 
-use crate::{Compiler, Error, ErrorKind, Module};
+use crate::driver::target_for;
+use crate::{Arch, Compiler, Error, Module};
 
 /// A module's code and data in this process. No page of it is ever writable and executable at once.
 ///
@@ -25,19 +27,12 @@ pub struct Image {
     destructors: Vec<usize>,
 }
 
-struct Definition {
-    address: usize,
-    size: usize,
-    segment: Segment,
-    is_exported: bool,
-}
-
 impl Compiler {
     /// Compiles a module for the host, into memory. `resolve` gives the address of each symbol that the module uses and
     /// does not define; a weak one that it does not know is null. No code runs, not even the constructors.
     ///
     /// Thread-local variables, indirect functions (`ifunc`), and a hidden or `dso_local` import that lies too far from
-    /// the code are refused as [`ErrorKind::NotLoadable`].
+    /// the code are refused as [`NotLoadable`](crate::ErrorKind::NotLoadable).
     pub fn load(&self, module: &Module, resolve: impl FnMut(&str) -> Option<*const u8>) -> Result<Image, Error> {
         let globals = module.globals();
         if globals.symbols().any(|symbol| globals[symbol].section.as_deref() == Some(b".eh_frame")) {
@@ -57,10 +52,12 @@ impl Image {
     /// unwinder is given that section to read.
     pub unsafe fn from_object(object: &[u8], resolve: impl FnMut(&str) -> Option<*const u8>) -> Result<Image, Error> {
         let file = File::parse(object).map_err(malformed)?;
-        let plan = Plan::of(&file, resolve)?;
+        let host = Arch::host().map(target_for).filter(|it| it.description().machine == file.architecture());
+        let plan =
+            Plan::of(&file, host.ok_or_else(|| not_loadable("code for a target other than the host"))?, resolve)?;
         let mut memory = Memory::new(plan.sizes, plan.alignment)?;
         let starts = memory.starts();
-        plan.fill(memory.segments())?;
+        plan.fill(memory.segments(), starts)?;
         let [constructors, destructors] = plan.hooks(memory.segments());
         memory.seal()?;
         if let Some(table) = plan.unwind_table {
@@ -112,8 +109,4 @@ impl Image {
     pub fn destructors(&self) -> impl DoubleEndedIterator<Item = *const u8> {
         self.destructors.iter().rev().map(|&address| std::ptr::with_exposed_provenance(address))
     }
-}
-
-fn not_loadable(what: impl std::fmt::Display) -> Error {
-    Error::new(ErrorKind::NotLoadable, format!("{what} is not supported in process"))
 }

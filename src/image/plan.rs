@@ -7,10 +7,8 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 
-use super::{Definition, not_loadable};
-use crate::driver::target_for;
 use crate::machine::{Route, Target};
-use crate::{Arch, Error, ErrorKind};
+use crate::{Error, ErrorKind};
 
 const WORD: usize = 8;
 /// What a linker gathers into code or tables for the start-up files, which are not here.
@@ -64,6 +62,13 @@ pub struct Plan<'object> {
     fixups: Vec<Fixup>,
 }
 
+pub struct Definition {
+    pub address: usize,
+    pub size: usize,
+    pub segment: Segment,
+    pub is_exported: bool,
+}
+
 struct Fixup {
     at: (Segment, usize),
     kind: RelocationType,
@@ -72,9 +77,11 @@ struct Fixup {
 }
 
 impl<'object> Plan<'object> {
-    pub fn of(file: &'object File, mut resolve: impl FnMut(&str) -> Option<*const u8>) -> Result<Self, Error> {
-        let target = Arch::host().map(target_for).filter(|it| it.description().machine == file.architecture());
-        let target = target.ok_or_else(|| not_loadable("code for a target other than the host"))?;
+    pub fn of(
+        file: &'object File,
+        target: &'static dyn Target,
+        mut resolve: impl FnMut(&str) -> Option<*const u8>,
+    ) -> Result<Self, Error> {
         let (sizes, sections, symbols, bridges, fixups) = Default::default();
         let mut plan =
             Plan { sizes, alignment: 1, unwind_table: None, file, target, sections, symbols, bridges, fixups };
@@ -188,9 +195,8 @@ impl<'object> Plan<'object> {
         not_loadable(format!("the way in which the code reaches `{name}`"))
     }
 
-    /// Copies the sections to where they belong, and relocates them.
-    pub fn fill(&self, segments: PerSegment<&mut [u8]>) -> Result<(), Error> {
-        let starts = segments.each_ref().map(|bytes| bytes.as_ptr().addr());
+    /// Copies the sections into the segments, and relocates them for these addresses.
+    pub fn fill(&self, segments: PerSegment<&mut [u8]>, starts: PerSegment<usize>) -> Result<(), Error> {
         for section in self.file.sections() {
             if let Some((segment, start)) = self.sections[section.index().0] {
                 let bytes = section.data().map_err(malformed)?;
@@ -261,6 +267,10 @@ fn is_of_family(name: &str, family: &str) -> bool {
 
 fn name_of(symbol: &ElfSymbol64<LittleEndian>) -> String {
     String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default()).into_owned()
+}
+
+pub fn not_loadable(what: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::NotLoadable, format!("{what} is not supported in process"))
 }
 
 pub fn malformed(fault: impl std::fmt::Display) -> Error {

@@ -1,5 +1,6 @@
 //! What a module holds besides the bodies of its functions: symbols and data.
 
+use std::borrow::Cow;
 use std::ops::{Index, IndexMut};
 use std::sync::LazyLock;
 
@@ -17,9 +18,11 @@ entity_impl!(Symbol, "symbol");
 /// Code reaches data by 32-bit distances, so all variables together, with their padding, must be smaller.
 pub const MAX_DATA_SIZE: u64 = 1 << 31;
 
+type Symbols = IndexMap<Cow<'static, [u8]>, SymbolData, FxBuildHasher>;
+
 pub struct Module {
     pub arch: Arch,
-    symbols: IndexMap<Box<[u8]>, SymbolData, FxBuildHasher>,
+    symbols: Symbols,
     pub data: Vec<Data>,
     pub aliases: Vec<Alias>,
     pub hooks: Vec<Hook>,
@@ -131,19 +134,18 @@ pub struct Hook {
 impl Module {
     /// Functions are compiled side by side, so the symbols that rules may call are made here, once.
     pub fn new(arch: Arch) -> Module {
-        let (symbols, data, aliases, hooks, versions, protections, sources) = Default::default();
-        let mut module = Module { arch, symbols, data, aliases, hooks, versions, protections, sources };
-        static LIBRARY: LazyLock<Vec<&str>> = LazyLock::new(|| Op::all().filter_map(|op| op.info().calls).collect());
-        module.symbols.reserve(LIBRARY.len() + 4);
-        for name in &*LIBRARY {
-            module.intern(name.as_bytes());
-        }
-        module
+        static LIBRARY: LazyLock<Symbols> = LazyLock::new(|| {
+            let names = Op::all().filter_map(|op| op.info().calls);
+            names.map(|name| (name.as_bytes().into(), SymbolData::default())).collect()
+        });
+        let (data, aliases, hooks, versions, protections, sources) = Default::default();
+        Module { arch, symbols: LIBRARY.clone(), data, aliases, hooks, versions, protections, sources }
     }
 
     /// The symbol of this name. A new one is external and undefined.
     pub fn intern(&mut self, name: &[u8]) -> Symbol {
-        self.find(name).unwrap_or_else(|| Symbol::new(self.symbols.insert_full(name.into(), SymbolData::default()).0))
+        self.find(name)
+            .unwrap_or_else(|| Symbol::new(self.symbols.insert_full(name.to_vec().into(), SymbolData::default()).0))
     }
 
     pub fn find(&self, name: &[u8]) -> Option<Symbol> {

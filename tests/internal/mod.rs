@@ -10,5 +10,6 @@ mod support;
 mod built_in_rules;
 mod checker;
 mod instructions;
+mod loader;
 mod properties;
 mod rule_language;

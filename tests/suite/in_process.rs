@@ -121,9 +121,7 @@ fn run_c(source: &str, may_link: bool) -> (i32, String) {
 #[test]
 fn the_test_programs_run_without_a_linker() {
     check_each_program(Target::X8664, |program| {
-        let needs_linker = ["atomic_updates.ll", "symbols.ll"].contains(&&*program.optimised.name);
-        // Those need libatomic, and symbols that only a linker has.
-        if !needs_linker {
+        if !program.needs_linker() {
             assert_same_lines(&run(&program.optimised.text, &[], false).1, program.expected(), "in process");
         }
     });

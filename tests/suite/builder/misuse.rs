@@ -170,3 +170,17 @@ fn take_steps(f: &mut FunctionBuilder, steps: &[u64]) {
     }
     f.ret(&values[..1]);
 }
+
+#[test]
+fn too_large_a_frame_is_refused() {
+    for compiler in [Arch::X8664, Arch::Aarch64].into_iter().flat_map(|arch| compilers(Some(arch))) {
+        let mut module = ModuleBuilder::new(&compiler);
+        let huge = |f: &mut FunctionBuilder| {
+            let slot = f.stack_slot(u32::MAX);
+            f.ret(&[slot]);
+        };
+        define(&mut module, "f", huge).unwrap();
+        let fault = compiler.compile(&module.finish().unwrap()).unwrap_err();
+        assert!(fault.kind() == ErrorKind::Input && fault.message().starts_with("in `f`"), "{fault}");
+    }
+}

@@ -95,6 +95,11 @@ pub struct Program {
 }
 
 impl Program {
+    /// These have a thread-local variable, and symbols that only a linker makes.
+    pub fn needs_linker(&self) -> bool {
+        ["atomic_updates.ll", "symbols.ll"].contains(&&*self.optimised.name)
+    }
+
     /// What clang's own build prints.
     pub fn expected(&self) -> &str {
         self.expected.get_or_init(|| self.target.reference_output(&self.path))
