@@ -32,7 +32,7 @@ pub struct Compiler {
     notes: String,
     /// Started by the first large module.
     threads: Arc<OnceLock<Result<rayon::ThreadPool, String>>>,
-    spare_buffers: Mutex<Vec<Box<Buffers>>>,
+    spare_buffers: Mutex<Vec<Buffers>>,
 }
 
 /// What a compilation gives.

@@ -142,9 +142,9 @@ pub(super) struct Buffers {
 }
 
 impl Buffers {
-    pub fn new(level: Level, rules: RuleLog) -> Box<Buffers> {
+    pub fn new(level: Level, rules: RuleLog) -> Buffers {
         let allocator = if level == Level::None { Allocator::quick() } else { Allocator::default() };
-        Box::new(Buffers { allocator, rules })
+        Buffers { allocator, rules }
     }
 }
 
@@ -157,7 +157,7 @@ pub(super) struct Worker<'a> {
     options: &'a Options,
     last: Stage,
     settings: Settings,
-    buffers: Box<Buffers>,
+    buffers: Buffers,
     observer: Option<&'a dyn Observer>,
     times: [Duration; Stage::COUNT],
 }
@@ -198,7 +198,7 @@ impl<'a> Worker<'a> {
         options: &'a Options,
         last: Stage,
         keep_instructions: bool,
-        buffers: Box<Buffers>,
+        buffers: Buffers,
         observer: Option<&'a dyn Observer>,
     ) -> Self {
         let (module, settings) =
@@ -218,7 +218,7 @@ impl<'a> Worker<'a> {
     }
 
     /// Moves the times and the firings to the statistics, if there are any.
-    pub fn finish(mut self, statistics: Option<&mut Statistics>) -> Box<Buffers> {
+    pub fn finish(mut self, statistics: Option<&mut Statistics>) -> Buffers {
         if let Some(Statistics { times, rules }) = statistics {
             times.iter_mut().zip(self.times).for_each(|(total, time)| *total += time);
             let firings = self.buffers.rules.firings.iter_mut().map(std::mem::take);
