@@ -31,8 +31,14 @@ fn compiler() -> Outcome<Compiler> {
     Ok(Compiler::new(Options { rules: vec![rules], statistics: true, ..Options::default() })?)
 }
 
-/// Gives the numbers that the program prints, and how often each of the language's rules fired.
-fn run(compiler: &Compiler, program: &str) -> Outcome<(Vec<i64>, Vec<(String, u64)>)> {
+#[derive(Debug)]
+struct Run {
+    printed: Vec<i64>,
+    /// How often each of the language's own rules fired.
+    firings: Vec<(String, u64)>,
+}
+
+fn run(compiler: &Compiler, program: &str) -> Outcome<Run> {
     let output = compiler.compile(&translate::program(compiler, &parse::forms(program)?)?)?;
     let firings = output.statistics.iter().flat_map(|statistics| statistics.firings());
     let own = firings.filter(|(rule, _)| rule.starts_with("tagged_")).map(|(rule, count)| (rule.to_owned(), count));
@@ -41,26 +47,28 @@ fn run(compiler: &Compiler, program: &str) -> Outcome<(Vec<i64>, Vec<(String, u6
     // SAFETY: `translate` gives `main` this type, and the language cannot reach memory.
     let main = unsafe { image.function::<extern "C" fn() -> i64>("main") }.ok_or("there is no function `main`")?;
     main();
-    Ok((PRINTED.take(), own.collect()))
+    Ok(Run { printed: PRINTED.take(), firings: own.collect() })
 }
 
 fn main() -> ExitCode {
     let program = std::env::args_os().nth(1).map_or(Ok(COLLATZ.to_owned()), std::fs::read_to_string);
     let outcome = program.map_err(Into::into).and_then(|program| run(&compiler()?, &program));
-    let Ok((printed, firings)) = outcome.inspect_err(|fault| eprintln!("{fault}")) else { return ExitCode::FAILURE };
+    let Ok(Run { printed, firings }) = outcome.inspect_err(|fault| eprintln!("{fault}")) else {
+        return ExitCode::FAILURE;
+    };
     printed.iter().for_each(|number| println!("{number}"));
-    firings.iter().for_each(|(rule, count)| eprintln!("{rule} fired {count} times"));
+    firings.iter().for_each(|(rule, count)| eprintln!("firings of {rule}: {count}"));
     ExitCode::SUCCESS
 }
 
 #[test]
 fn the_rules_fire_and_change_no_result() {
-    let (printed, firings) = run(&compiler().unwrap(), COLLATZ).unwrap();
+    let Run { printed, firings } = run(&compiler().unwrap(), COLLATZ).unwrap();
     assert_eq!(printed, [6171, 261, 6765]);
-    for rule in ["tagged_add", "tagged_add_constant", "tagged_subtract"] {
+    for rule in ["tagged_add", "tagged_add_constant", "tagged_subtract", "tagged_truth"] {
         assert!(firings.iter().any(|firing| firing.0 == rule), "{rule} is not among {firings:?}");
     }
-    assert_eq!(run(&Compiler::default(), COLLATZ).unwrap().0, printed);
+    assert_eq!(run(&Compiler::default(), COLLATZ).unwrap().printed, printed);
 }
 
 #[test]

@@ -187,3 +187,9 @@ impl Options {
         self.level != Level::None && !self.data_sections
     }
 }
+
+impl std::fmt::Debug for Module<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Module").field("path", &self.path()).field("target", &self.target()).finish_non_exhaustive()
+    }
+}

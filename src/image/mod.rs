@@ -110,3 +110,9 @@ impl Image {
         self.destructors.iter().rev().map(|&address| std::ptr::with_exposed_provenance(address))
     }
 }
+
+impl std::fmt::Debug for Image {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("Image").field("definitions", &self.definitions.keys()).finish_non_exhaustive()
+    }
+}

@@ -8,7 +8,7 @@ use clap::Parser;
 use super::{counted, diff};
 use crate::driver::load;
 use crate::ir::interpret::Interpreter;
-use crate::ir::{Arch, Block, Function, Op, Type, Value, text};
+use crate::ir::{Block, Function, Op, Type, Value, text};
 use crate::rewrite::RuleLog;
 use crate::{Compiler, Emit, Error, ErrorKind, Format, Module, Options, Rules, Source, Stage};
 
@@ -163,7 +163,7 @@ fn expect_result(compiler: &Compiler, module: &Module, call: &str) -> Result<(),
     for stage in [Stage::Import, Stage::Peephole] {
         let ir = compiler.emit(module, stage).map_err(|fault| fault.to_string())?.bytes;
         let ir = String::from_utf8_lossy(&ir);
-        let parsed = text::parse(&ir, Arch::X8664).map_err(|fault| fault.render("the IR", &ir))?;
+        let parsed = text::parse(&ir, module.target()).map_err(|fault| fault.render("the IR", &ir))?;
         let functions: Vec<_> = parsed.functions.into_iter().map(|(_, function)| function).collect();
         let function = functions.iter().find(|function| parsed.module.name(function.symbol) == name.as_bytes());
         let function = function.ok_or_else(|| format!("there is no function `{name}`"))?;

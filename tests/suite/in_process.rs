@@ -94,7 +94,7 @@ fn what_cannot_be_loaded_is_refused_by_name() {
         ("@i = ifunc void (), ptr @f\ndefine ptr @f() { ret ptr null }".into(), ErrorKind::NotLoadable, "`i`"),
         (other.module("in.ll", "").text, ErrorKind::NotLoadable, "other than the host"),
     ] {
-        let fault = load(&text, far_away).err().unwrap_or_else(|| panic!("this loads: {text}"));
+        let fault = load(&text, far_away).expect_err(&text);
         assert!(fault.kind() == kind && fault.message().contains(words), "{fault}");
     }
 }

@@ -35,7 +35,7 @@ fn errors_have_kinds_and_positions() {
     let module = compiler.parse(Source { path: "bad.ll", text: "define i32 @f() {\n  ret i32 %missing\n}" }).unwrap();
     assert_eq!(place(compiler.compile(&module).unwrap_err()), (ErrorKind::Input, Some(("bad.ll".into(), 2, 11))));
     assert_eq!(place(compiler.emit(&module, Stage::Emit).unwrap_err()), (ErrorKind::Options, None));
-    let refusal = |rules| place(Compiler::new(Options { rules: vec![rules], ..Options::default() }).err().unwrap());
+    let refusal = |rules| place(Compiler::new(Options { rules: vec![rules], ..Options::default() }).unwrap_err());
     let wrong = Rules::Text { name: "mine".into(), text: "\nrule bad: or(x, y) => add(x, y)".into() };
     assert_eq!(refusal(wrong), (ErrorKind::Rule, Some(("mine".into(), 2, 6))));
     assert_eq!(refusal(Rules::Path("absent.rules".into())), (ErrorKind::System, None));
