@@ -1,8 +1,9 @@
 //! Calls, parameters and returns.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::function::{Translator, Values};
+use super::intrinsic::Intrinsic;
 use super::passing::{Direction, Words};
 use super::support::Flags;
 use super::syntax::{Atom, Attributes, Constant, GlobalKind, Instruction, Opcode, Operand, Parameter};
@@ -70,7 +71,22 @@ impl Translator<'_> {
                 let symbol = self.symbol(operands[0].at)?;
                 let callee = self.unit.callees[symbol];
                 if let Some(intrinsic) = callee.intrinsic {
-                    return self.intrinsic(intrinsic, ty, operands);
+                    let values = self.intrinsic(intrinsic, ty, operands)?;
+                    if matches!(intrinsic, Intrinsic::Memory(_))
+                        && flags.contains(Flags::TAIL)
+                        && !self.flags.contains(Flags::NO_TAIL_CALLS)
+                        && let Some(&last) = self.function[self.block].instructions.last()
+                    {
+                        self.function[last].marks |= Marks::TAIL;
+                    }
+                    return Ok(values);
+                }
+                if let Some(comparison) = callee.comparison
+                    && op == Op::Call
+                    && !(flags | self.flags).contains(Flags::NO_BUILTINS)
+                    && let Some(result) = self.compare_memory(comparison, ty, &operands[1..])?
+                {
+                    return Ok(smallvec![result]);
                 }
                 if let Some(GlobalKind::Function { parameters, .. }) =
                     callee.global.map(|index| &self.unit.tree.globals[index].kind)

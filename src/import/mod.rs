@@ -11,6 +11,7 @@ mod atomics;
 mod bitcast;
 mod call;
 mod cells;
+mod comparisons;
 mod control;
 mod data;
 mod debug;

@@ -6,6 +6,7 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::cells::Cell;
+use super::comparisons::Comparison;
 use super::data::DataBuilder;
 use super::function::Translator;
 use super::grammar;
@@ -50,6 +51,7 @@ pub(super) struct Callee {
     pub global: Option<usize>,
     pub flags: Flags,
     pub intrinsic: Option<Intrinsic>,
+    pub comparison: Option<Comparison>,
     /// What each load of the symbol is, if it is constant or marked.
     pub cell: Option<Cell>,
 }
@@ -180,7 +182,9 @@ impl<'text> Unit<'text> {
         if RETURNS_TWICE.contains(&self.tree.bare(global.name)) {
             flags |= Flags::RETURNS_TWICE;
         }
-        self.callees[symbol] = Callee { global: Some(index), flags, intrinsic, cell };
+        let is_library = !global.is_definition() && !flags.contains(Flags::NO_BUILTINS);
+        let comparison = Comparison::named(&name).filter(|_| is_library);
+        self.callees[symbol] = Callee { global: Some(index), flags, intrinsic, comparison, cell };
         self.module[symbol] = self.symbol_data(global, attributes)?;
         if let Some(signature) = global.extras.comdat.map(|name| name.unwrap_or(global.name)) {
             let Some((name, flags)) = self.comdats.get_key_value(&self.tree.name(signature)) else {

@@ -61,6 +61,8 @@ bitflags::bitflags! {
         const EXECUTABLE = 1 << 50;
         const WIDE_REGISTERS = 1 << 51;
         const NO_PLT = 1 << 52;
+        const NO_BUILTINS = 1 << 53;
+        const INITIALISED_ELSEWHERE = 1 << 54;
     }
 }
 
@@ -127,7 +129,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, Honoured(Flags::HIDDEN), "hidden"),
     (Word, Honoured(Flags::PROTECTED), "protected"),
     (Word, Honoured(Flags::DSO_LOCAL), "dso_local"),
-    (Word, Harmless, "unnamed_addr, local_unnamed_addr, externally_initialized"),
+    (Word, Harmless, "unnamed_addr, local_unnamed_addr"),
+    (Word, Honoured(Flags::INITIALISED_ELSEWHERE), "externally_initialized"),
     (Word, Honoured(Flags::THREAD_LOCAL), "thread_local"),
     (Word, Honoured(Flags::THREAD_LOCAL.union(Flags::INITIAL_EXEC)), "thread_local(initialexec)"),
     (Word, Honoured(Flags::THREAD_LOCAL.union(Flags::LOCAL_EXEC)), "thread_local(localexec)"),
@@ -154,6 +157,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
 
     // Attributes of functions.
     (Word, Honoured(Flags::NO_PLT), "nonlazybind"),
+    (Word, Honoured(Flags::NO_BUILTINS), "nobuiltin"),
     (Word, Honoured(Flags::COLD), "cold, noreturn"),
     (Word, Honoured(Flags::RETURNS_TWICE), "returns_twice"),
     (Word, Honoured(Flags::FOR_SIZE), "optsize, minsize"),
@@ -163,7 +167,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, ALWAYS, "uwtable, null_pointer_is_valid"),
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
-        noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, nobuiltin, \
+        noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, \
         allocsize, allockind, nossp, noprofile, skipprofile, nosanitize_bounds, \
         nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing, \
         vscale_range, coro_only_destroy_when_complete, coro_elide_safe"),
@@ -175,6 +179,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (StringAttribute, Honoured(Flags::FRAME_POINTER_UNLESS_LEAF), "frame-pointer=non-leaf-no-reserve"),
     (StringAttribute, Honoured(Flags::NO_TAIL_CALLS), "disable-tail-calls=true"),
     (StringAttribute, Honoured(Flags::NO_JUMP_TABLES), "no-jump-tables=true"),
+    (StringAttribute, Honoured(Flags::NO_BUILTINS), "no-builtins, no-builtin-memcmp, no-builtin-bcmp"),
     (StringAttribute, Honoured(Flags::PROBES_STACK), "probe-stack=inline-asm, probe-stack=__rust_probestack"),
     (StringAttribute, Honoured(Flags::MARKS_TARGETS), "branch-target-enforcement=, branch-target-enforcement=true"),
     (StringAttribute, Honoured(Flags::SIGNS_RETURN), "sign-return-address=all"),
@@ -188,7 +193,7 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         tune-cpu, min-legal-vector-width, prefer-vector-width, stack-protector-buffer-size, no-trapping-math, \
         no-infs-fp-math, no-nans-fp-math, no-signed-zeros-fp-math, unsafe-fp-math, approx-func-fp-math, \
         less-precise-fpmad, denormal-fp-math, denormal-fp-math-f32, reciprocal-estimates, alloc-family, \
-        alloc-variant-zeroed, no-builtins, no-builtin-*, function-inline-cost-multiplier, function-inline-cost, \
+        alloc-variant-zeroed, no-builtin-*, function-inline-cost-multiplier, function-inline-cost, \
         warn-stack-size, modular-format"),
     (StringAttribute, Refused("attribute"), "probe-stack, split-stack, stackrealign, zero-call-used-regs, \
         patchable-function, patchable-function-entry, patchable-function-prefix, fentry-call, \

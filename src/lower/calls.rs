@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{
@@ -30,6 +31,8 @@ struct Lowering<'a> {
     /// The bytes of the arguments on the stack, which a tail call may use for its own.
     incoming: u64,
     repeats: Vec<Repeat>,
+    /// The library ops that end their blocks, and so become jumps.
+    library_tails: FxHashSet<Value>,
     needs_expansion: bool,
     has_aliases: bool,
 }
@@ -52,6 +55,7 @@ pub fn lower_calls(
         stack_alignment: STACK_ALIGNMENT,
         incoming: 0,
         repeats: Vec::new(),
+        library_tails: FxHashSet::default(),
         needs_expansion: false,
         has_aliases: false,
     };
@@ -238,15 +242,21 @@ impl Lowering<'_> {
             let lost = self.description.callee_saved | self.description.tail_call_register.bit();
             matches!(passing, Passing::Register(register) if lost & register.bit() != 0)
         };
-        if returns_results
-            && !function.passings(call).iter().any(is_lost)
-            && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0
-        {
-            self.function[block].instructions.pop();
-            self.function[block].edges.clear();
-            let node = &mut self.function[call];
-            (node.op, node.ty, node.next_result) = (Op::TailCall, Type::Void, None.into());
+        let has_registers = || {
+            !function.passings(call).iter().any(is_lost)
+                && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0
+        };
+        match function[call].op {
+            _ if !returns_results => return,
+            Op::Memcpy | Op::Memmove | Op::Memset => _ = self.library_tails.insert(call),
+            Op::Call if has_registers() => {
+                let node = &mut self.function[call];
+                (node.op, node.ty, node.next_result) = (Op::TailCall, Type::Void, None.into());
+            }
+            _ => return,
         }
+        self.function[block].instructions.pop();
+        self.function[block].edges.clear();
     }
 
     fn instruction(&mut self, instruction: Value) -> Result<(), String> {
@@ -377,7 +387,8 @@ impl Lowering<'_> {
             }
             self.needs_expansion |= self.function[argument].ty == Type::I128;
         }
-        let call = self.function.add(self.block, Op::Call, if ty == Type::I128 { Type::I64 } else { ty }, &operands);
+        let op = if self.library_tails.contains(&instruction) { Op::TailCall } else { Op::Call };
+        let call = self.function.add(self.block, op, if ty == Type::I128 { Type::I64 } else { ty }, &operands);
         self.function.set_passings(call, vec![Passing::Plain; operands.len() - 1]);
         self.call(call, &operands)?;
         let mut result = call;
