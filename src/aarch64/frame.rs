@@ -1,4 +1,6 @@
 //! The frame. From the top: incoming arguments, saved registers with x29 and x30 lowest, slots, outgoing arguments.
+//!
+//! In a small frame the slots lie above the saved registers instead, so that the first store makes room for all.
 
 use gimli::write::CallFrameInstruction as Unwind;
 
@@ -9,6 +11,8 @@ use crate::ir::{Op, Register, Slot, Type};
 use crate::machine::{Address, Base, Emitted, Frame, Instruction, Operand, PAGE, Probe, Target};
 
 const PAIR: i32 = 16;
+/// The most by which both the store and the load of a pair can move the stack pointer.
+const LONGEST_STEP: i32 = 504;
 /// With stack probes, a callee counts on a touched word within this many bytes of the stack pointer.
 const MOST_UNPROBED: i32 = 1024;
 /// The code of an index register that is taken whole.
@@ -25,16 +29,26 @@ fn pairs(frame: &Frame) -> Vec<[Register; 2]> {
     [(integers.collect(), X16), (floats.collect(), V31)].into_iter().flat_map(paired).collect()
 }
 
+fn slot_area(frame: &Frame) -> i32 {
+    (frame.slot_bytes as u32).next_multiple_of(PAIR as u32) as i32
+}
+
+/// How far the store of the first pair moves the stack pointer.
 fn head(frame: &Frame) -> i32 {
-    PAIR * pairs(frame).len() as i32
+    if frame.first_slot > 0 { frame.first_slot + slot_area(frame) } else { PAIR * pairs(frame).len() as i32 }
 }
 
 pub fn shape(frame: &mut Frame) {
-    frame.adjustment = (frame.slot_bytes as u32).next_multiple_of(PAIR as u32) as i32;
+    let (saved, slots) = (head(frame), slot_area(frame));
+    if frame.slots_may_rise && saved > 0 && saved + slots <= LONGEST_STEP {
+        frame.first_slot = saved;
+    } else {
+        frame.adjustment = slots;
+    }
 }
 
 pub fn locate_slot(frame: &Frame, slot: Slot, position: i32) -> (Register, i32) {
-    let offset = position + if slot == Slot::INCOMING { frame.adjustment + head(frame) } else { 0 };
+    let offset = position + if slot == Slot::INCOMING { frame.adjustment + head(frame) } else { frame.first_slot };
     if frame.is_dynamic && slot != Slot::OUTGOING { (X29, offset - frame.adjustment) } else { (SP, offset) }
 }
 

@@ -32,8 +32,8 @@ fn moves(ty: Type) -> [Op; 3] {
         Type::F32 => [Op::A64Fmov, Op::A64LoadF32, Op::A64StoreF32],
         Type::F64 => [Op::A64Fmov, Op::A64LoadF64, Op::A64StoreF64],
         Type::V128 => [Op::A64Vmov, Op::A64LoadV128, Op::A64StoreV128],
-        Type::I64 => [Op::A64Mov, Op::A64LoadI64, Op::A64StoreI64],
-        _ => [Op::A64Mov, Op::A64LoadI32, Op::A64StoreI32],
+        // A spill slot has eight bytes, and only accesses to all of them can pair with a neighbour.
+        _ => [Op::A64Mov, Op::A64LoadI64, Op::A64StoreI64],
     }
 }
 
@@ -56,6 +56,9 @@ impl Target for Aarch64 {
 
     fn reach_slots(&self, instructions: &mut Vec<Instruction>) {
         frame::reach_slots(instructions);
+    }
+
+    fn join_accesses(&self, instructions: &mut Vec<Instruction>) {
         pairs::join_accesses(instructions);
     }
 

@@ -34,10 +34,12 @@ struct Checker<'a> {
     /// Faults count only once the states have settled.
     strict: bool,
     written: u64,
+    twins: SecondaryMap<Value, Option<Value>>,
 }
 
 pub fn check(function: &Function, code: &Code, description: &Description) -> Checked {
-    let mut checker = Checker { function, description, state: State::new(), strict: false, written: 0 };
+    let twins = twins(function);
+    let mut checker = Checker { function, description, state: State::new(), strict: false, written: 0, twins };
     for (&parameter, passing) in function[Block::ENTRY].parameters.iter().zip(&function.parameters) {
         checker.define(fixed(*passing)?, parameter);
     }
@@ -74,6 +76,21 @@ pub fn check(function: &Function, code: &Code, description: &Description) -> Che
         Some(register) => Err(format!("{} is written but not saved", description.arch.register_name(register))),
         None => check_flags(function, code),
     }
+}
+
+/// For each pure instruction that has only a constant, the first that is just like it. That one stands for them all.
+fn twins(function: &Function) -> SecondaryMap<Value, Option<Value>> {
+    let (mut first, mut twins) = (BTreeMap::new(), SecondaryMap::new());
+    for &value in function.blocks.values().flat_map(|block| &block.instructions) {
+        let node = &function[value];
+        if let &[constant] = function.operands(value)
+            && function[constant].op == Op::Const
+            && !node.op.has(Traits::READS | Traits::WRITES)
+        {
+            twins[value] = Some(*first.entry((node.op, node.ty, constant)).or_insert(value));
+        }
+    }
+    twins
 }
 
 /// Each condition must read the flags of the instruction that the IR names. This also holds after the `finish` rules.
@@ -324,6 +341,7 @@ impl Checker<'_> {
             }
             value = inner;
         }
+        let value = self.twins[value].unwrap_or(value);
         self.state
             .get(&place)
             .is_some_and(|values| values.iter().any(|&(held, bytes)| held == value && bytes >= needed))
@@ -336,7 +354,8 @@ impl Checker<'_> {
 
     fn define(&mut self, register: Register, value: Value) {
         self.written |= register.bit();
-        self.state.insert(Place::Register(register), smallvec::smallvec![(value, ALL_BYTES)]);
+        self.state
+            .insert(Place::Register(register), smallvec::smallvec![(self.twins[value].unwrap_or(value), ALL_BYTES)]);
     }
 
     /// Wherever an argument is, its parameter is now, and nowhere else.

@@ -1,11 +1,13 @@
-//! Drops the moves whose destination holds their value already, and takes a reload from a register where one has it.
+//! Drops the moves and the constants whose destination holds their value already, and takes a reload from a register
+//! where one has it.
 //!
 //! It numbers the contents of the registers and of the first spill slots, forwards through the blocks. A cycle starts
 //! with nothing known.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Op, Register, Slot};
+use crate::ir::{Block, Op, Register, Slot, Traits, Type};
 use crate::machine::{Address, Base, Code, Description, Instruction, Operand, operand_index};
 
 const REGISTERS: usize = 64;
@@ -25,6 +27,8 @@ pub struct Copies {
     states: Vec<Contents>,
     unused: Vec<usize>,
     newest: u32,
+    /// The number of what each instruction makes of an immediate.
+    constants: FxHashMap<(Op, Type, i64), u32>,
 }
 
 impl Copies {
@@ -36,6 +40,7 @@ impl Copies {
             targets.filter(|&target| ranks[target] <= ranks[block]).for_each(|target| ends_cycle[target] = true);
         }
         self.newest = 0;
+        self.constants.clear();
         let mut entries = SecondaryMap::<Block, Option<usize>>::with_capacity(code.blocks.len());
         for &block in &code.order {
             let mut contents = entries[block].map_or([UNKNOWN; PLACES], |entry| self.states[entry]);
@@ -44,6 +49,11 @@ impl Copies {
             data.instructions.retain_mut(|instruction| {
                 if instruction.op == Op::Move {
                     return self.copy(instruction, &mut contents, first_spill_slot);
+                }
+                if let [Operand::Register(to), Operand::Immediate(number), Operand::None, _] = instruction.operands
+                    && only_sets_its_result(instruction.op)
+                {
+                    return self.set(to, (instruction.op, instruction.ty, number), &mut contents);
                 }
                 overwrite(instruction, &mut contents, description);
                 true
@@ -63,6 +73,16 @@ impl Copies {
         self.states.resize(self.states.len().max(entry + 1), *contents);
         self.states[entry] = *contents;
         entry
+    }
+
+    /// Says whether the instruction is needed.
+    fn set(&mut self, to: Register, constant: (Op, Type, i64), contents: &mut Contents) -> bool {
+        let number = *self.constants.entry(constant).or_insert_with(|| {
+            self.newest += BYTES + 1;
+            self.newest
+        });
+        let content = number | if to.is_float() { WHOLE } else { SAVED_BYTES };
+        std::mem::replace(&mut contents[usize::from(to.0)], content) != content
     }
 
     /// Says whether the move is needed.
@@ -96,6 +116,10 @@ impl Copies {
         contents[to] = copied;
         true
     }
+}
+
+fn only_sets_its_result(op: Op) -> bool {
+    !op.has(Traits::READS | Traits::WRITES | Traits::CLOBBERS_FLAGS) && op.info().clobbers == 0
 }
 
 #[inline]

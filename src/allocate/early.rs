@@ -60,7 +60,21 @@ impl Edges<'_> {
         !self.has_one_way_in(target)
             && (for_size || frequency < 0.5 || share * MOVES_PER_JUMP >= moves.len() as f32)
             && (!for_size && frequency > 1.0 && share >= 0.5
-                || others.all(|edge| self.moves_at(self.site(edge.0, edge.1 as usize)) != moves))
+                || others.all(|edge| !self.are_alike(self.moves_at(self.site(edge.0, edge.1 as usize)), moves)))
+    }
+
+    /// Each edge has a constant of its own, so those are compared by what computes them.
+    fn are_alike(&self, left: &[Move], right: &[Move]) -> bool {
+        let recipe = |it: &Move| {
+            let Location::Recomputed(variable) = it.from else { return None };
+            let instruction = self.steps.variables[variable as usize].recompute?.instruction;
+            Some((it.to, self.function[instruction].op, self.function.operands(instruction)))
+        };
+        left.len() == right.len()
+            && left
+                .iter()
+                .zip(right)
+                .all(|(left, right)| left == right || recipe(left).is_some_and(|it| Some(it) == recipe(right)))
     }
 
     #[inline]

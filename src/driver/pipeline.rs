@@ -335,8 +335,8 @@ fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
     if !worker.settings.optimise {
         return select::select(worker.rewriter(function, flow));
     }
-    let escaping = place::sink(&mut worker.rewriter(function, flow), flow);
-    select::select(worker.rewriter(function, flow).before_placement(escaping))
+    let usage = place::sink(&mut worker.rewriter(function, flow), flow);
+    select::select(worker.rewriter(function, flow).before_placement(usage))
 }
 
 fn place(worker: &mut Worker, work: &mut Work) -> Outcome {

@@ -102,8 +102,10 @@ pub struct Declaration {
     /// One expression for each result, or one for the effect. Its values are the ports.
     pub meaning: Deferred<Vec<Expression>>,
     pub traps: Option<Expression>,
-    /// The bits of the result that are surely zero.
+    /// The bits of the last result in a register that are surely zero.
     pub zeros: Option<Expression>,
+    /// If all that it does to memory is an ordinary access to this many bytes at its address. Otherwise zero.
+    pub spans: u8,
     /// The operand whose register the first result takes.
     pub tied: Option<usize>,
     pub clobbers: u64,
@@ -158,6 +160,7 @@ impl Declaration {
             meaning: Vec::new().into(),
             traps: None,
             zeros: None,
+            spans: 0,
             tied: None,
             clobbers: 0,
             code: 0,
@@ -238,12 +241,23 @@ impl Declaration {
         Ok(())
     }
 
+    /// The number of the last result that is not the flags.
+    pub fn last_in_register(&self) -> usize {
+        self.results().iter().rposition(|port| !port.types.contains(Type::Flags)).unwrap_or(0)
+    }
+
+    /// The index of the last operand, if that is an addressing mode.
+    pub fn address_operand(&self) -> Option<usize> {
+        self.arity.checked_sub(1).filter(|&last| self.ports[last].types.single() == Some(Type::Address))
+    }
+
     fn apply_attribute(&mut self, program: &Program, name: &Name, arguments: &[Term]) -> Result<()> {
         let forms: Vec<_> = arguments.iter().map(|argument| &argument.form).collect();
         let target = self.target;
         match (name.text.as_str(), forms.as_slice()) {
             ("cost", [Form::Number(cost)]) => self.cost = *cost as i32,
             ("code", [Form::Number(code)]) => self.code = *code as u8,
+            ("spans", [Form::Number(bytes)]) if self.address_operand().is_some() => self.spans = *bytes as u8,
             ("calls", [Form::Text(function)]) => self.calls = Some(function.clone()),
             ("tied", [_]) => self.tied = Some(self.port(&arguments[0])?),
             ("memory", [_]) => {
@@ -278,7 +292,7 @@ impl Declaration {
             }
             ("zeros", [_]) if !self.results().is_empty() => {
                 let mut scope = self.scope(program, Some(Stage::Saturate));
-                let mask = scope.check_as(&arguments[0], scope.values[self.arity].ty)?;
+                let mask = scope.check_as(&arguments[0], scope.values[self.arity + self.last_in_register()].ty)?;
                 self.zeros = Some(self.settle(&scope, &mask, &arguments[0].span)?);
             }
             ("asm", [Form::Text(template)]) => self.set_assembly(template, &arguments[0].span)?,

@@ -30,6 +30,8 @@ pub enum Fact {
     IsNear,
     /// Each use of the value is the address of a load or a store, or adds a constant to it.
     OnlyAddresses,
+    /// Each use of the value is the address of a load or a store.
+    OnlyAccessed,
     /// The value is a block parameter, and each edge passes it a constant, a load, a bitcast or a comparison.
     ConvertsFreely,
     /// The register of this 32-bit value has zeros in its upper half.
@@ -61,6 +63,7 @@ const TABLE: &[(&str, Fact, usize)] = &[
     ("same_loop", Fact::SameLoop, 1),
     ("is_near", Fact::IsNear, 1),
     ("only_addresses", Fact::OnlyAddresses, 1),
+    ("only_accessed", Fact::OnlyAccessed, 1),
     ("converts_freely", Fact::ConvertsFreely, 1),
     ("upper_half_is_zero", Fact::UpperHalfIsZero, 1),
     ("flags_survive", Fact::FlagsSurvive, 2),
@@ -102,7 +105,7 @@ impl Fact {
             Fact::Nsw | Fact::Nuw | Fact::Exact | Fact::Disjoint | Fact::Nneg => stage < Stage::Saturate,
             Fact::SingleUse | Fact::SameBlock | Fact::IsNear => !matches!(stage, Stage::Saturate | Stage::Finish),
             Fact::SameLoop => matches!(stage, Stage::Select | Stage::Hoist | Stage::Peephole),
-            Fact::OnlyAddresses => stage == Stage::Select,
+            Fact::OnlyAddresses | Fact::OnlyAccessed => stage == Stage::Select,
             Fact::ConvertsFreely => stage == Stage::Prepare,
             Fact::UpperHalfIsZero | Fact::FlagsSurvive => stage == Stage::Peephole,
             Fact::InRegister | Fact::SamePlace | Fact::FlagsAreDead => stage == Stage::Finish,

@@ -14,7 +14,7 @@ use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Re
 /// A loop is aligned if it runs at least this often for each call.
 const ALIGNED_FREQUENCY: f32 = 2.0;
 /// For speed, then for size. Each round makes the blocks that the next compares.
-const MERGE_ROUNDS: [usize; 2] = [2, 4];
+const MERGE_ROUNDS: [usize; 2] = [3, 4];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -97,6 +97,7 @@ pub fn assemble(
     let frame = frame::lay_out(function, &mut code, target)?;
     let mut starts = simplify::skip_empty_blocks(&mut code);
     if settings.optimise {
+        code.blocks.values_mut().for_each(|block| target.join_accesses(&mut block.instructions));
         if !for_size && !function.labels.is_empty() {
             let labels: Vec<_> =
                 function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();

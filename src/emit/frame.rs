@@ -61,6 +61,7 @@ pub fn lay_out(function: &Function, code: &mut Code, target: &dyn Target) -> Res
         has_calls,
         has_frame_pointer: function.keeps_frame_pointer(),
         is_dynamic,
+        slots_may_rise: function.slots[Slot::OUTGOING].size == 0 && function.guarded.is_empty() && !is_dynamic,
         may_use_red_zone: !has_calls && !is_dynamic && !has(Properties::NO_RED_ZONE) && !nearly_probes,
         probes: has(Properties::PROBES_STACK),
         signs_return: has(Properties::SIGNS_RETURN) || has(Properties::SIGNS_RETURN_UNLESS_LEAF) && !is_leaf,

@@ -4,8 +4,8 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 
 use super::simplify::jump_target;
 use crate::analysis::Groups;
-use crate::ir::{Block, Kind, Op, Register, Traits, Type};
-use crate::machine::{Address, Base, Code, CodeBlock, Instruction, Operand};
+use crate::ir::{Block, Op, Traits, Type};
+use crate::machine::{Code, CodeBlock, Footprint, Instruction, Operand};
 
 /// How many instructions before a common tail are searched for one that could join it.
 const REORDER_WINDOW: usize = 6;
@@ -112,56 +112,6 @@ fn align(left: &mut [Instruction], right: &mut [Instruction]) -> bool {
 fn can_go_last(instructions: &[Instruction]) -> bool {
     let (first, later) = (Footprint::of(&instructions[0]), &instructions[1..]);
     later.iter().all(|it| first.zip(Footprint::of(it)).is_some_and(|(first, it)| first.commutes_with(it)))
-}
-
-/// What an instruction depends on and changes: a bit for each register, then the flags and memory.
-#[derive(Clone, Copy)]
-struct Footprint {
-    read: u128,
-    written: u128,
-}
-
-const FLAGS: u128 = 1 << 64;
-const MEMORY: u128 = 1 << 65;
-
-impl Footprint {
-    /// `None` if the operands do not tell all.
-    fn of(instruction: &Instruction) -> Option<Footprint> {
-        let (op, info) = (instruction.op, instruction.op.info());
-        let is_explicit = info.kind == Kind::Instruction
-            && info.clobbers == 0
-            && info.ports.iter().all(|port| port.fixed.is_none())
-            && info.results().iter().skip(1).all(|port| port.types.contains(Type::Flags));
-        if op != Op::Move && !is_explicit || op.has(Traits::TERMINATOR) {
-            return None;
-        }
-        let bit = |register: Register| u128::from(register.bit());
-        let (mut read, mut written) = (0, 0);
-        for (index, operand) in instruction.operands.iter().enumerate() {
-            match *operand {
-                Operand::Register(register) if index == 0 => written |= bit(register),
-                Operand::Register(register) => read |= bit(register),
-                Operand::Memory(Address { base, index: scaled, .. }) => {
-                    read |= scaled.map_or(0, bit) | if let Base::Register(base) = base { bit(base) } else { 0 };
-                    read |= if op.has(Traits::IS_ADDRESS) { 0 } else { MEMORY };
-                    written |= if index == 0 { MEMORY } else { 0 };
-                }
-                _ => {}
-            }
-        }
-        let takes_flags = info.operands().iter().any(|port| port.types.contains(Type::Flags));
-        read |= if instruction.reads_flags() || takes_flags { FLAGS } else { 0 };
-        read |= if op.has(Traits::READS | Traits::TRAPS) { MEMORY } else { 0 };
-        written |= if op.has(Traits::CLOBBERS_FLAGS) { FLAGS } else { 0 };
-        // A load may be volatile or atomic, so only those of cells and of spills pass each other.
-        let is_ordered = op.has(Traits::WRITES) || op.has(Traits::READS) && !op.has(Traits::CELL);
-        written |= if is_ordered { MEMORY } else { 0 };
-        Some(Footprint { read, written })
-    }
-
-    fn commutes_with(self, other: Footprint) -> bool {
-        self.written & (other.read | other.written) == 0 && self.read & other.written == 0
-    }
 }
 
 fn end_with_jump(block: &mut CodeBlock, target: Block) {

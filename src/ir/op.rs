@@ -22,6 +22,7 @@ pub struct OpInfo {
     pub tied: Option<usize>,
     pub clobbers: u64,
     pub code: u8,
+    pub spans: u8,
     pub assembly: &'static str,
     pub calls: Option<&'static str>,
     /// The first port whose type the declaration leaves open.

@@ -29,3 +29,14 @@ pub fn split(function: &mut Function, block: Block) {
         pending.extend([(block, tests[0], first_edges), (second, tests[1], second_edges)]);
     }
 }
+
+/// Where a branch has found a value equal to a constant, its edge passes the value in place of the constant. Only for
+/// a value that arrives in a register: any other might be folded into the comparison.
+pub fn pass_tested_value(function: &mut Function, block: Block) {
+    let &[test] = function.operands(function.terminator(block)) else { return };
+    let (op @ (Op::Eq | Op::Ne), &[value, constant]) = (function[test].op, function.operands(test)) else { return };
+    if function[constant].op == Op::Const && matches!(function[value].op, Op::Call | Op::Param) {
+        let arguments = function[block].edges[usize::from(op == Op::Ne)].arguments;
+        function[arguments].iter_mut().filter(|it| **it == constant).for_each(|argument| *argument = value);
+    }
+}

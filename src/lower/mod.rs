@@ -17,7 +17,10 @@ pub fn lower_control(function: &mut Function) {
     for block in function.blocks.keys() {
         match function[block].instructions.last().map(|&terminator| function[terminator].op) {
             Some(Op::Switch) => switch::lower(function, block),
-            Some(Op::Branch) => branches::split(function, block),
+            Some(Op::Branch) => {
+                branches::split(function, block);
+                branches::pass_tested_value(function, block);
+            }
             _ => {}
         }
     }

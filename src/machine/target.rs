@@ -21,6 +21,8 @@ pub trait Target: Sync {
     fn locate_slot(&self, frame: &Frame, slot: Slot, position: i32) -> (Register, i32);
     /// Rewrites the instructions that cannot hold the offset of their slot.
     fn reach_slots(&self, _instructions: &mut Vec<Instruction>) {}
+    /// Makes one instruction of two accesses, now that their registers and offsets are known.
+    fn join_accesses(&self, _instructions: &mut Vec<Instruction>) {}
     fn prologue(&self, frame: &Frame, out: &mut Vec<Emitted>);
     /// Leaves the frame and ends with `exit`, a `return` or a `tail_call`.
     fn epilogue(&self, frame: &Frame, exit: &Instruction, out: &mut Vec<Emitted>);
@@ -175,6 +177,8 @@ pub struct Frame {
     pub has_calls: bool,
     pub has_frame_pointer: bool,
     pub is_dynamic: bool,
+    /// Nothing needs the slots to lie below the saved registers: no outgoing arguments, and no stack protector.
+    pub slots_may_rise: bool,
     pub may_use_red_zone: bool,
     pub probes: bool,
     pub signs_return: bool,

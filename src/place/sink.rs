@@ -6,11 +6,13 @@ use rustc_hash::FxHashMap;
 use super::terms::Terms;
 use crate::analysis::Flow;
 use crate::ir::{Block, Op, Traits, Type, Value};
-use crate::rewrite::directed::Rewriter;
+use crate::rewrite::directed::{Rewriter, Usage};
 use crate::rewrite::{self, Matchers, RuleId};
 
 /// How many operations may come along behind one.
 const LONGEST_CHAIN: u32 = 4;
+/// How many instructions of its block a sum may pass.
+const LONGEST_DELAY: usize = 32;
 
 struct Sinker<'a, 'function> {
     rewriter: &'a mut Rewriter<'function>,
@@ -25,6 +27,8 @@ struct Sinker<'a, 'function> {
     /// The extension that may stand for each narrow value, with its rule.
     extensions: FxHashMap<Value, (Value, usize)>,
     instructions: Vec<Value>,
+    /// Where among the instructions a constant is added to a parameter that has other uses.
+    sums: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,42 +39,44 @@ enum Role {
     Other,
 }
 
-/// Returns the values that are used as anything but an address.
-pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> SecondaryMap<Value, bool> {
+/// Returns how each value is used.
+pub fn sink(rewriter: &mut Rewriter, flow: &Flow) -> SecondaryMap<Value, Usage> {
     let (count, calls) = (rewriter.function.nodes.len(), flow.regions(rewriter.function));
-    let (mut escaping, rules) = (SecondaryMap::new(), rewriter.matchers(rewrite::Hoist));
-    escaping.resize(count);
+    let (mut usage, rules) = (SecondaryMap::new(), rewriter.matchers(rewrite::Hoist));
+    usage.resize(count);
     let (copies, extensions, instructions) = (FxHashMap::default(), FxHashMap::default(), Vec::with_capacity(64));
-    let (block, regions) = (Block::ENTRY, vec![0; count]);
-    let mut sinker = Sinker { rewriter, rules, flow, block, region: 0, regions, copies, extensions, instructions };
+    let (block, regions, sums) = (Block::ENTRY, vec![0; count], Vec::new());
+    let mut sinker =
+        Sinker { rewriter, rules, flow, block, region: 0, regions, copies, extensions, instructions, sums };
     for &block in &flow.cfg.order {
         let mut passed = 0;
         (sinker.block, sinker.region) = (block, calls.after(block, 0));
         sinker.rewriter.function[block].parameters.iter().for_each(|it| sinker.regions[it.index()] = sinker.region);
         for index in 0..sinker.rewriter.function[block].instructions.len() {
             let user = sinker.rewriter.function[block].instructions[index];
-            sinker.visit(user, &mut escaping);
+            sinker.visit(user, &mut usage);
             if sinker.rewriter.function[user].op.is_call() {
                 passed += 1;
                 sinker.region = calls.after(block, passed);
             }
             sinker.regions[user.index()] = sinker.region;
         }
+        let has_moved = sinker.delay_sums();
         let function = &mut *sinker.rewriter.function;
         for edge in &function[block].edges {
-            function[edge.arguments].iter().for_each(|&argument| escaping[argument] = true);
+            function[edge.arguments].iter().for_each(|&argument| usage[argument] = Usage::Other);
         }
-        if sinker.instructions.len() > function[block].instructions.len() {
+        if has_moved || sinker.instructions.len() > function[block].instructions.len() {
             function[block].instructions.clone_from(&sinker.instructions);
         }
         sinker.instructions.clear();
     }
-    escaping
+    usage
 }
 
 impl Sinker<'_, '_> {
     #[inline]
-    fn visit(&mut self, user: Value, escaping: &mut SecondaryMap<Value, bool>) {
+    fn visit(&mut self, user: Value, usage: &mut SecondaryMap<Value, Usage>) {
         let function = &*self.rewriter.function;
         let (op, operands) = (function[user].op, function[user].operands);
         let is_sum = function.without_offset(user) != user;
@@ -87,10 +93,19 @@ impl Sinker<'_, '_> {
                 self.rewriter.function[operands][index] = new;
             }
             if role != Role::Address {
-                escaping[new] = true;
+                usage[new] = Usage::Other;
+            } else if is_sum {
+                usage[new] = usage[new].max(Usage::Offset);
             }
         }
+        if op.has(Traits::TERMINATOR) {
+            self.bring_arguments();
+        }
         self.instructions.push(user);
+        let base = &self.rewriter.function[self.rewriter.function.without_offset(user)];
+        if base.op == Op::Param && base.uses > 1 {
+            self.sums.push(self.instructions.len() - 1);
+        }
         if op.has(Traits::WIDENS)
             && let narrow = self.rewriter.function[operands][0]
             && self.rewriter.function[narrow].uses > 1
@@ -98,6 +113,37 @@ impl Sinker<'_, '_> {
         {
             self.extensions.insert(narrow, (user, terms.rule));
         }
+    }
+
+    fn bring_arguments(&mut self) {
+        for edge in 0..self.rewriter.function[self.block].edges.len() {
+            let arguments = self.rewriter.function[self.block].edges[edge].arguments;
+            for index in 0..arguments.len() {
+                let old = self.rewriter.function.entry(arguments, index);
+                self.rewriter.function[arguments][index] = self.bring(old, Role::Other, 0);
+            }
+        }
+    }
+
+    /// Moves each sum behind the later uses of its operand, so that it can take that one's register, or become part of
+    /// an access. Says whether any moved.
+    fn delay_sums(&mut self) -> bool {
+        let mut has_moved = false;
+        while let Some(index) = self.sums.pop() {
+            let (function, sum) = (&*self.rewriter.function, self.instructions[index]);
+            let base = function.operands(sum)[0];
+            let later = self.instructions[index + 1..self.instructions.len() - 1].iter().take(LONGEST_DELAY);
+            let passed = later.map(|&it| function.operands(it)).take_while(|operands| !operands.contains(&sum));
+            let reads_base = |operands: &[Value]| operands.iter().any(|&it| function.without_offset(it) == base);
+            if let Some((_, last)) = passed.zip(index + 1..).filter(|it| reads_base(it.0)).last()
+                && let Some(terms) = Terms::of(self.rewriter, sum).filter(|terms| terms.sinks)
+            {
+                self.instructions[index..=last].rotate_left(1);
+                self.rewriter.count_firing(RuleId(terms.rule));
+                has_moved = true;
+            }
+        }
+        has_moved
     }
 
     /// The value that the current user is to read: the old one, or a copy of it that has been put before the user.

@@ -321,6 +321,7 @@ impl Machine {
             | Fact::SameLoop
             | Fact::IsNear
             | Fact::OnlyAddresses
+            | Fact::OnlyAccessed
             | Fact::ConvertsFreely
             | Fact::UpperHalfIsZero
             | Fact::FlagsSurvive

@@ -115,7 +115,7 @@ impl Prover {
         self.judge(claims, Some((program, rule))).unwrap_or_else(|verdict| verdict)
     }
 
-    /// The verdict on `commutative` and `zeros`, if the op has either.
+    /// The verdict on `commutative`, `zeros` and `spans`, if the op has any.
     pub fn attributes(&self, op: &Declaration) -> Option<Verdict> {
         let claims = attribute_claims(op);
         (!claims.is_empty()).then(|| self.judge(claims, None).unwrap_or_else(|verdict| verdict))

@@ -23,6 +23,17 @@ const FIRINGS_PER_VALUE: u32 = 8;
 /// Buffers start with room for this many instructions.
 const USUAL_BLOCK: usize = 64;
 
+/// The most that any use asks of a value.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    /// It is the address of an access.
+    #[default]
+    Accessed,
+    /// A constant is added to it.
+    Offset,
+    Other,
+}
+
 pub struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub module: &'a Module,
@@ -51,8 +62,7 @@ pub struct Rewriter<'a> {
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
     waits: bool,
-    /// The values that are used as anything but an address, where that is known.
-    pub(super) escaping: Option<SecondaryMap<Value, bool>>,
+    pub(super) usage: Option<SecondaryMap<Value, Usage>>,
     /// The last block that was asked for the flags that reach it, with their writer.
     pub(super) entry_flags: Cell<Option<(Block, Option<Value>)>>,
     /// How deep the search for known bits is.
@@ -87,7 +97,7 @@ impl<'a> Rewriter<'a> {
             has_aliases: false,
             users_are_selected: false,
             waits: false,
-            escaping: None,
+            usage: None,
             entry_flags: Cell::new(None),
         }
     }
@@ -103,8 +113,8 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Leaves alone the ops that wait for placement, and lets rules ask how a value is used.
-    pub fn before_placement(self, escaping: SecondaryMap<Value, bool>) -> Self {
-        Rewriter { waits: true, escaping: Some(escaping), ..self }
+    pub fn before_placement(self, usage: SecondaryMap<Value, Usage>) -> Self {
+        Rewriter { waits: true, usage: Some(usage), ..self }
     }
 
     /// Visits operands before their users, so that a rule sees what its operands have become.
@@ -389,7 +399,11 @@ impl Graph for Rewriter<'_> {
 
     fn no_access_since(&self, sibling: Value) -> bool {
         let mut between = self.earlier.iter().rev().take_while(|&&it| it != sibling);
-        !between.any(|&it| self.op(it).has(Traits::READS | Traits::WRITES | Traits::TRAPS))
+        // Only between two stores: a store that passed anything else would outdate the versions of memory.
+        let is_passed = |access: Value| {
+            [sibling, self.root].into_iter().all(|it| self.op(it).has(Traits::WRITES) && self.are_apart(it, access))
+        };
+        between.all(|&it| !self.op(it).has(Traits::READS | Traits::WRITES | Traits::TRAPS) || is_passed(it))
     }
 
     fn memory_unchanged(&self, load: Value) -> bool {

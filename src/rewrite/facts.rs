@@ -1,6 +1,6 @@
 //! The answers to what guards ask about the values of a function.
 
-use super::directed::{Rewriter, WINDOW};
+use super::directed::{Rewriter, Usage, WINDOW};
 use super::{Graph, KNOWN_BITS_DEPTH, known_zeros};
 use crate::analysis::uses::is_live;
 use crate::dsl::fact::Fact;
@@ -31,10 +31,11 @@ impl Rewriter<'_> {
                 Op::Symbol => self.module[Symbol::from_u32(node().payload as u32)].near,
                 op => matches!(op, Op::Slot | Op::Table | Op::Label),
             },
-            Fact::OnlyAddresses => self.escaping.as_ref().is_some_and(|escaping| !escaping[about[0]]),
+            Fact::OnlyAddresses => self.usage.as_ref().is_some_and(|usage| usage[about[0]] <= Usage::Offset),
+            Fact::OnlyAccessed => self.usage.as_ref().is_some_and(|usage| usage[about[0]] == Usage::Accessed),
             Fact::ConvertsFreely => node().op == Op::Param && self.converts_freely(about[0], 0),
             Fact::UpperHalfIsZero => {
-                let op = node().op;
+                let op = self.op(self.origin(about[0]).0);
                 node().ty == Type::I32 && op.info().kind == Kind::Instruction && !op.has(Traits::KEEPS_UPPER_HALF)
             }
             Fact::FlagsSurvive => self.flags_survive(about[0], about[1]),
@@ -42,6 +43,37 @@ impl Rewriter<'_> {
             Fact::InRegister | Fact::SamePlace | Fact::FlagsAreDead => unreachable!("only finish rules may ask"),
         };
         holds.into()
+    }
+
+    /// The instruction that gives a value, and which of its results that is.
+    #[inline]
+    fn origin(&self, value: Value) -> (Value, u64) {
+        if self.op(value) == Op::Result { (self.operand(value, 0), self.function[value].payload) } else { (value, 0) }
+    }
+
+    /// Whether two instructions are ordinary accesses to different bytes from one base.
+    pub(super) fn are_apart(&self, left: Value, right: Value) -> bool {
+        self.extent(left).zip(self.extent(right)).is_some_and(|(left, right)| {
+            left.0 == right.0 && right.1.wrapping_sub(left.1) >= left.2 && left.1.wrapping_sub(right.1) >= right.2
+        })
+    }
+
+    /// The base, the offset and the size of an ordinary access.
+    fn extent(&self, access: Value) -> Option<(Value, u64, u64)> {
+        let info = self.op(access).info();
+        let size = match info.op {
+            Op::Load => self.ty(access).bytes(),
+            Op::Store => self.ty(self.operand(access, 0)).bytes(),
+            _ if info.spans > 0 => info.spans.into(),
+            _ => return None,
+        };
+        let at = self.operand(access, info.arity - 1);
+        let is_sum = match self.op(at).info().operands() {
+            [base, offset] => self.op(at) == Op::Add || (base.name, offset.name) == ("base", "offset"),
+            _ => false,
+        };
+        let offset = is_sum.then(|| self.function.bits(self.operand(at, 1))).flatten();
+        Some((offset.map_or(at, |_| self.operand(at, 0)), offset.unwrap_or(0), size.into()))
     }
 
     fn known_zero(&self, value: Value) -> u128 {
@@ -52,13 +84,15 @@ impl Rewriter<'_> {
         if let Some(symbol) = self.function.symbol(value) {
             return self.module[symbol].alignment.saturating_sub(1).into();
         }
+        let (ty, (value, result)) = (node.ty, self.origin(value));
+        let node = &self.function[value];
         if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
             return 0;
         }
         let operands: smallvec::SmallVec<[_; 4]> =
             (0..node.operands.len()).map(|index| self.operand(value, index)).collect();
         self.depth.set(depth + 1);
-        let zeros = known_zeros(self, node.op, node.ty, &operands);
+        let zeros = known_zeros(self, node.op, result, ty, &operands);
         self.depth.set(depth);
         zeros
     }

@@ -316,7 +316,7 @@ impl<'a> Saturation<'a> {
         }
         self.depth.set(depth + 1);
         let node = self.egraph.id_to_node(class);
-        let zeros = rewrite::known_zeros(self, node.op, node.ty, node.children());
+        let zeros = rewrite::known_zeros(self, node.op, 0, node.ty, node.children());
         self.depth.set(depth);
         zeros
     }

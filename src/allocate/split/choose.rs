@@ -5,8 +5,6 @@ use crate::allocate::Location;
 use crate::allocate::placement::{Hints, Placement, Problem, add_hint};
 use crate::allocate::steps::Need;
 
-/// A copy between registers costs this much of a load.
-const COPY_COST: f32 = 0.5;
 /// Frequencies are rounded, so costs within this factor count as equal.
 const TIE: f32 = 1.001;
 
@@ -102,7 +100,8 @@ impl Splitter {
             let (from, to) = (self.nodes[link.from as usize], self.nodes[link.to as usize]);
             let (leaving, entering) = match (from.free != 0, to.free != 0) {
                 _ if from.group == to.group => continue,
-                (true, true) => (1.0 - COPY_COST, store_cost - COPY_COST),
+                // A copy counts as much as a load: where it is thought cheaper, webs hop from register to register.
+                (true, true) => (0.0, store_cost - 1.0),
                 _ => (-store_cost, -1.0),
             };
             self.gains[from.group as usize] += leaving * link.cost;

@@ -164,10 +164,12 @@ fn condition(program: &Program, condition: Condition) -> String {
 }
 
 fn known_zeros(out: &mut String, program: &Program) {
-    emit!(out, "pub fn known_zeros<G: Graph>(graph: &G, op: Op, ty: Type, values: &[G::Id]) -> u128 {{ match op {{");
+    emit!(out, "pub fn known_zeros<G: Graph>(graph: &G, op: Op, result: u64, ty: Type, values: &[G::Id]) -> u128 {{");
+    emit!(out, "match op {{");
     for (index, op) in program.ops.values().enumerate() {
         if let Some(zeros) = &op.zeros {
-            emit!(out, "{} => {},", op_path(program, index), Context::Zeros(op.arity).expression(zeros));
+            let (path, result) = (op_path(program, index), op.last_in_register());
+            emit!(out, "{path} if result == {result} => {},", Context::Zeros(op.arity + result).expression(zeros));
         }
     }
     emit!(out, "_ => 0 }} }}");

@@ -16,7 +16,7 @@ pub fn tables(program: &Program) -> String {
     emit!(out, "static TRAITS: [u32; {count}] = {traits:?};");
     emit!(out, "static OPS: [OpInfo; {count}] = [");
     for (index, op) in program.ops.values().enumerate() {
-        let Declaration { name, kind, arity, tied, clobbers, code, assembly, calls, .. } = op;
+        let Declaration { name, kind, arity, tied, clobbers, code, assembly, calls, spans, .. } = op;
         let arch = op.target.map(|target| camel_case(program.targets.get_index(target).expect("a listed target").0));
         let arch = arch.map_or("None".to_owned(), |arch| format!("Some(Arch::{arch})"));
         emit!(out, "OpInfo {{ op: {}, name: {name:?}, kind: Kind::{kind:?}, arch: {arch},", op_path(program, index));
@@ -26,7 +26,7 @@ pub fn tables(program: &Program) -> String {
         let results = || op.ports[*arity..].iter();
         let fixed = results().filter_map(|port| port.fixed).fold(0u64, |all, register| all | 1 << register);
         let free = results().filter(|port| port.fixed.is_none() && !port.types.contains(Type::Flags)).count();
-        emit!(out, "open_port: {open_port:?}, has_byte_port: {has_byte_port},");
+        emit!(out, "open_port: {open_port:?}, has_byte_port: {has_byte_port}, spans: {spans},");
         emit!(out, "fixed_results: {fixed}, free_results: {free}, calls: {calls:?}, ports: &[");
         for port in &op.ports {
             let fixed = port.fixed.map_or("None".to_owned(), |register| format!("Some(Register({register}))"));
