@@ -13,6 +13,7 @@ pub type Meaning = fn(&[Type], &[u128], &mut dyn Machine) -> Result<Results, Sto
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
     Trap,
+    #[cfg(feature = "cli")]
     Fault(String),
 }
 

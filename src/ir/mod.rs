@@ -9,6 +9,8 @@ pub mod evaluate;
 mod exceptions;
 mod freeze;
 mod function;
+// Only golden files and the tests run it.
+#[cfg(feature = "cli")]
 pub mod interpret;
 mod module;
 mod op;
