@@ -107,7 +107,8 @@ pub fn check_flags(function: &Function, code: &Code) -> Checked {
         entries[block] = Some(writer);
         for instruction in &code.blocks[block].instructions {
             let operands = instruction.source.expand().map_or(&[][..], |source| function.operands(source));
-            for &(mut value) in operands.iter().filter(|&&operand| function[operand].ty == Type::Condition) {
+            for &(mut value) in operands.iter().filter(|&&it| matches!(function[it].ty, Type::Condition | Type::Flags))
+            {
                 while function[value].ty == Type::Condition || function[value].op == Op::Result {
                     value = function.operands(value)[0];
                 }
@@ -277,6 +278,10 @@ impl Checker<'_> {
 
     fn read(&self, operand: Operand, value: Value, may_be_in_memory: bool) -> Checked {
         let (function, node) = (self.function, &self.function[value]);
+        // `check_flags` follows these.
+        if node.ty == Type::Flags && matches!(operand, Operand::Condition(_)) {
+            return Ok(());
+        }
         if node.op.info().kind == Kind::Form && !node.op.has(Traits::VIEW) {
             let ports = || node.op.info().ports.iter().zip(function.operands(value));
             ports().filter(|(port, _)| port.role == Role::Place).try_for_each(|it| self.read_place(operand, *it.1))?;

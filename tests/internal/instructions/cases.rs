@@ -137,6 +137,7 @@ impl Generator {
         for (index, port) in info.ports.iter().enumerate() {
             let ty = case.instruction.port_type(index);
             let operand = match (port.role, port.fixed, info.tied) {
+                _ if ty == Type::Flags && index < info.arity => Operand::Condition(0),
                 _ if ty == Type::Flags || index > info.arity && port.fixed.is_some() => continue,
                 (_, Some(register), _) => register.into(),
                 (_, _, Some(tied)) if index == info.arity => case.operand(tied),

@@ -132,7 +132,7 @@ impl Model {
             Operand::Condition(_) => {
                 let positions = flag_positions(self.arch).iter().enumerate();
                 let flags = positions.map(|(bit, position)| (self.state[FLAGS] >> position & 1) << bit).sum();
-                self.form(case.condition.unwrap(), &[flags])?
+                case.condition.map_or(Ok(flags), |form| self.form(form, &[flags]))?
             }
             Operand::Memory(address) => {
                 let at = self.address(case.address.unwrap(), address)?;
