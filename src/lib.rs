@@ -61,6 +61,7 @@ mod driver;
 
 pub mod build;
 
+#[cfg(target_os = "linux")]
 mod image;
 
 pub mod workbench;
@@ -74,6 +75,7 @@ mod tests;
 
 pub use driver::{Compiler, Emit, Format, Level, Module, Options, Output, Rules, Source, Stage, Statistics};
 pub use error::{Error, ErrorKind, Position};
+#[cfg(target_os = "linux")]
 pub use image::Image;
 pub use ir::Arch;
 pub use prove::Proving;

@@ -4,12 +4,14 @@
 //! are then filled while they are only writable, and the code becomes executable as it ceases to be writable.
 
 mod memory;
+mod pages;
 pub mod plan;
 
 use std::sync::atomic::AtomicPtr;
 
 use memory::Memory;
 use object::Object;
+use pages::pointer;
 use plan::{Definition, File, Plan, Segment, malformed, not_loadable};
 use rustc_hash::FxHashMap;
 
@@ -21,7 +23,7 @@ use crate::{Arch, Compiler, Error, Module};
 /// Dropping it frees the memory, so nothing may run its code or use its data after that. Its frames are known to the
 /// unwinder where the C library is GNU's.
 pub struct Image {
-    memory: Memory,
+    _memory: Memory,
     definitions: FxHashMap<Box<str>, Definition>,
     constructors: Vec<usize>,
     destructors: Vec<usize>,
@@ -64,12 +66,12 @@ impl Image {
             // SAFETY: the caller vouches for the table, and the plan leaves zeros behind it.
             unsafe { memory.register_unwind_table(table.address(starts)) };
         }
-        Ok(Image { memory, definitions: plan.definitions(starts), constructors, destructors })
+        Ok(Image { _memory: memory, definitions: plan.definitions(starts), constructors, destructors })
     }
 
     /// The address of a function or a variable that the module defines. A `private` one has no name here.
     pub fn address(&self, name: &str) -> Option<*const u8> {
-        self.definitions.get(name).map(|definition| self.memory.pointer(definition.address).cast_const())
+        self.definitions.get(name).map(|definition| pointer::<u8>(definition.address).cast_const())
     }
 
     /// A function that the module defines, as a pointer of type `F`, such as `extern "C" fn(i64) -> i64`.
@@ -82,7 +84,7 @@ impl Image {
         const { assert!(size_of::<F>() == size_of::<*const u8>(), "`F` must be a function pointer") };
         let definition = self.definitions.get(name).filter(|definition| definition.segment == Segment::Code)?;
         // SAFETY: the caller says that `F` is a pointer to such a function.
-        Some(unsafe { std::mem::transmute_copy(&self.memory.pointer(definition.address)) })
+        Some(unsafe { std::mem::transmute_copy(&pointer::<u8>(definition.address)) })
     }
 
     /// A cell: a variable that holds one address. Any thread may store to it while the code runs, with
@@ -91,8 +93,7 @@ impl Image {
         let Definition { address, size, segment, .. } = *self.definitions.get(name)?;
         let is_word = size == size_of::<usize>() && address.is_multiple_of(size);
         // SAFETY: the word is writable and aligned, and lives as long as the image.
-        (is_word && segment == Segment::Variables)
-            .then(|| unsafe { AtomicPtr::from_ptr(self.memory.pointer(address).cast()) })
+        (is_word && segment == Segment::Variables).then(|| unsafe { AtomicPtr::from_ptr(pointer(address)) })
     }
 
     /// The names of the definitions that are not internal, in no order.
@@ -102,12 +103,12 @@ impl Image {
 
     /// The functions that a program would run before `main`, in that order.
     pub fn constructors(&self) -> impl DoubleEndedIterator<Item = *const u8> {
-        self.constructors.iter().map(|&address| std::ptr::with_exposed_provenance(address))
+        self.constructors.iter().map(|&address| pointer::<u8>(address).cast_const())
     }
 
     /// The functions that a program would run at its exit, in that order.
     pub fn destructors(&self) -> impl DoubleEndedIterator<Item = *const u8> {
-        self.destructors.iter().rev().map(|&address| std::ptr::with_exposed_provenance(address))
+        self.destructors.iter().rev().map(|&address| pointer::<u8>(address).cast_const())
     }
 }
 

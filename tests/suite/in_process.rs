@@ -158,3 +158,22 @@ fn a_program_that_needs_a_linker_gets_one() {
         assert!(run_c(source, false).1.contains("install the package gcc"), "{source}");
     }
 }
+
+#[test]
+fn images_come_and_go_without_harming_their_neighbours() {
+    let image = |number: usize| {
+        let text = format!(
+            "@v = global [{} x i64] zeroinitializer
+            define i64 @f() {{ %old = load i64, ptr @v  store i64 -1, ptr @v  %new = add i64 %old, {number}  ret i64 %new }}",
+            1 + number % 5 * 512
+        );
+        (number, load(&text, |_| None).unwrap())
+    };
+    let mut images: Vec<_> = (0..60).map(image).collect();
+    images.retain(|(number, _)| number % 3 == 1);
+    images.extend((60..90).map(image));
+    for (number, image) in &images {
+        // SAFETY: that is its type.
+        assert_eq!(unsafe { image.function::<extern "C" fn() -> usize>("f") }.unwrap()(), *number);
+    }
+}

@@ -27,6 +27,11 @@ fn one_compiler_serves_many_threads_and_counts_each_module_alone() {
     std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(again)));
 }
 
+const _: fn() = || {
+    fn is_shareable<T: Send + Sync>() {}
+    is_shareable::<(Compiler, ocellus::Module, ocellus::Image, ocellus::Error)>();
+};
+
 #[test]
 fn errors_have_kinds_and_positions() {
     let place =
