@@ -29,14 +29,3 @@ fn from_optimised_ir(target: Target) {
 fn from_unoptimised_ir(target: Target) {
     check_lua(target, "-O0", &["-O0", "-O2"]);
 }
-
-/// The importer reads common lines by a short cut, but only if their words are parted by spaces.
-#[test]
-fn the_grammar_reads_what_the_short_cut_reads() {
-    for level in ["-O0", "-O2", "-g"] {
-        let input = Target::X8664.translate(&lua::folder().join("lvm.c"), &["-O1", level]);
-        let respace = |line: &str| if line.starts_with("  ") { line.replace(' ', "\t") } else { line.to_owned() };
-        let respaced = Input::new(&input.name, input.text.split_inclusive('\n').map(respace).collect::<String>());
-        assert!(respaced.compile("") == input.compile(""), "at {level}");
-    }
-}

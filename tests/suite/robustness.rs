@@ -6,12 +6,13 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use crate::generator::config;
+use crate::support::large::SERIES;
 use crate::support::tools::{files_in, output_of, repository};
 use crate::support::{
-    Input, Scratch, Target, assert_same_lines, check_each, compile_with, printable_stages, test_on_each_target,
+    Input, Scratch, Target, assert_same_lines, check_each, compile_with, lua, printable_stages, test_on_each_target,
 };
 
-test_on_each_target!(results_may_be_too_large_for_the_registers);
+test_on_each_target!(results_may_be_too_large_for_the_registers, large_inputs_pass_the_checker);
 
 fn assert_survives(input: &Input) {
     if let Err(fault) = input.try_compile("-j1") {
@@ -65,9 +66,37 @@ fn files_may_be_saved_in_any_way() {
         ("tabs", text.replace("  ", "\t").replace(", ", ",\t")),
         ("comments", text.replace('\n', " ; коммент } \" 注释 (\n")),
         ("long comments", text.replace("  ret ", "  /* one\n } \" two */ ret ")),
+        ("no space before a bracket", text.replace("getelementptr (", "getelementptr inbounds(")),
         ("quoted names", text.replace("%old", "%\"o\\6Cd\"").replace("@count", "@\"\\63ount\"")),
     ] {
         assert!(Input::new("saved.ll", text).compile("") == expected, "with {way}");
+    }
+}
+
+/// The importer reads common lines by a short cut, but only if their words are parted by spaces.
+#[test]
+fn the_grammar_reads_what_the_short_cut_reads() {
+    let interpreter = lua::folder().join("lvm.c");
+    let [thrower, vectors] = ["tests/runtime/exceptions.cpp", "tests/programs/shuffles.c"].map(repository);
+    for (path, level) in [(&interpreter, "-O0"), (&interpreter, "-g"), (&thrower, "-O2"), (&vectors, "-O2")] {
+        let standard = if *path == thrower { "-std=c++14" } else { "-std=gnu17" };
+        let input = Target::X8664.translate(path, &["-O1", level, standard]);
+        let respace = |line: &str| if line.starts_with("  ") { line.replace(' ', "\t") } else { line.to_owned() };
+        let respaced = Input::new(&input.name, input.text.split_inclusive('\n').map(respace).collect::<String>());
+        assert!(respaced.compile("") == input.compile(""), "{} at {level}", input.name);
+    }
+}
+
+/// The allocator has other ways for long ranges, for webs of many ranges, and for the slots of long functions.
+fn large_inputs_pass_the_checker(target: Target) {
+    for (name, count, module) in SERIES {
+        let input = Input::new(format!("{name}.ll"), module(count.min(1500)));
+        for level in ["-O0", "-O2"] {
+            assert!(
+                input.compile(&format!("{level} --target {}", target.arch().name())).starts_with(b"\x7fELF"),
+                "{name}"
+            );
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod large;
 pub mod lua;
 mod target;
 pub mod tools;
