@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use super::function::{Shape, Translator, Values};
-use super::syntax::Operand;
+use super::syntax::{Atom, Operand};
 use super::types::{Composite, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 
 impl Translator<'_> {
     /// The type of the member at the end of a path of indices, and which of the aggregate's scalars are its.
-    fn member(&self, mut ty: Ty, path: &[Operand]) -> Result<(Ty, Range<usize>)> {
-        let count = |ty| self.check(self.types().parts(ty, false)).map(|parts| parts.len());
+    fn member(&mut self, mut ty: Ty, path: &[Operand]) -> Result<(Ty, Range<usize>)> {
+        let (types, at) = (self.types(), self.at);
+        let count = |ty| at.locate(types.parts(ty, false)).map(|parts| parts.len());
         let mut start = 0;
         for &step in path {
             let index = self.tree.literal(step)? as u64;
@@ -19,9 +20,13 @@ impl Translator<'_> {
                 fail!(step.at.span(), "the aggregate has no such member");
             }
             let (_, member) = self.check(self.types().member(ty, index))?;
-            start += match self.types().composite(ty) {
+            start += match types.composite(ty) {
                 Some(Composite::Struct { fields, .. }) => {
-                    fields[..index as usize].iter().map(|&it| count(it)).sum::<Result<_>>()?
+                    let starts = self.field_starts.entry(ty).or_insert_with(|| vec![0]);
+                    for &field in fields[..index as usize].iter().skip(starts.len() - 1) {
+                        starts.push(starts[starts.len() - 1] + count(field)?);
+                    }
+                    starts[index as usize]
                 }
                 _ => count(member)? * index as usize,
             };
@@ -31,9 +36,12 @@ impl Translator<'_> {
     }
 
     pub fn extract_value(&mut self, operands: &[Operand]) -> Result<(Shape, Values)> {
-        let values = self.values(operands[0])?;
         let (ty, range) = self.member(operands[0].ty, &operands[1..])?;
-        Ok((Shape::Exactly(ty), values[range].into()))
+        let values = match operands[0].value {
+            Atom::Local => self.local_values(operands[0])?[range].into(),
+            _ => self.values(operands[0])?[range].into(),
+        };
+        Ok((Shape::Exactly(ty), values))
     }
 
     pub fn insert_value(&mut self, operands: &[Operand]) -> Result<Values> {

@@ -54,6 +54,8 @@ pub struct Translator<'a> {
     pub known_lanes: FxHashMap<Value, Values>,
     /// For a mask and its number of lanes: the same at the width at which it was computed.
     pub natural_masks: FxHashMap<(Values, usize), (Type, Values)>,
+    /// For each structure: how many scalars come before each field, as far as that has been asked.
+    pub field_starts: FxHashMap<Ty, Vec<usize>>,
     pub x87_slot: Option<Value>,
     numbered: Vec<Local>,
     named: FxHashMap<Cow<'a, [u8]>, Local>,
@@ -122,6 +124,7 @@ impl<'a> Translator<'a> {
             locator: Locator::new(unit, global.name, body),
             known_lanes: FxHashMap::default(),
             natural_masks: FxHashMap::default(),
+            field_starts: FxHashMap::default(),
             x87_slot: None,
             numbered,
             named,
@@ -211,7 +214,7 @@ impl<'a> Translator<'a> {
     }
 
     #[inline(always)]
-    fn local_values(&self, operand: Operand) -> Result<&Values> {
+    pub fn local_values(&self, operand: Operand) -> Result<&Values> {
         let name = || self.tree.slice(operand.at);
         let Local::Value(shape, block, values) = self.local(operand.at) else {
             fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());

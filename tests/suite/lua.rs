@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::tools::{output_of, repository};
-use crate::support::{Input, Scratch, Target, assert_same_lines, lua, test_on_each_target};
+use crate::support::{Scratch, Target, assert_same_lines, lua, test_on_each_target};
 
 test_on_each_target!(from_optimised_ir, from_unoptimised_ir);
 
