@@ -127,9 +127,9 @@ impl Numeric {
             {
                 (if verb == "ld" { LoadStructures } else { StoreStructures })(count.len() == 1)
             }
-            _ if base.starts_with("x86.") || base.starts_with("aarch64.") => {
-                Builtin(arch.op_named(base).or_else(|| arch.op_named(&format!("{base}.i8x16")))?)
-            }
+            _ if base.starts_with("x86.") || base.starts_with("aarch64.") => Builtin(
+                ["", ".i8x16", ".each_half"].iter().find_map(|suffix| arch.op_named(&format!("{base}{suffix}")))?,
+            ),
             _ => match math(base, format?, module)? {
                 Lanewise::Op(op) => Pure(op),
                 Lanewise::Library(function, format) => Library(function, format),
@@ -357,6 +357,13 @@ impl Translator<'_> {
             op = variant;
         }
         let values = arguments.iter().map(|&argument| self.values(argument)).collect::<Result<Vec<_>>>()?.concat();
+        if op.info().name.ends_with(".each_half") {
+            let are_vectors = arguments.len() == 2 && values.iter().all(|&it| self.function[it].ty == Type::V128);
+            let (&[x_low, x_high, y_low, y_high], true) = (&values[..], are_vectors) else { return Ok(None) };
+            return Ok(Some(
+                [[x_low, y_low], [x_high, y_high]].iter().map(|half| self.emit_declared(op, half)).collect(),
+            ));
+        }
         let types = values.iter().map(|&value| Some(self.function[value].ty));
         if !types.eq(op.info().operands().iter().map(|port| port.types.single())) {
             return Ok(None);

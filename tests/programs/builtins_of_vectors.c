@@ -23,7 +23,7 @@ static void fill(int round) {
     report(#expression)
 
 #ifdef __x86_64__
-#include <emmintrin.h>
+#include <immintrin.h>
 
 #define BOTH(name) TRY(__m128i, _mm_##name(a, b))
 #define SHIFT(kind, width)                                                                                             \
@@ -32,6 +32,13 @@ static void fill(int round) {
     TRY(__m128i, _mm_##kind##_##width(a, _mm_cvtsi32_si128(n)))
 #define FLOATS(x) _mm_cvtepi32_ps(x) * 1.25f
 #define DOUBLES(x) _mm_cvtepi32_pd(x) * 1.25
+#define WIDE(name) TRY(__m256i, _mm256_##name(a, b))
+
+__attribute__((target("avx2"))) static void later_extensions(void) {
+    BOTH(shuffle_epi8);
+    WIDE(shuffle_epi8); WIDE(packs_epi16); WIDE(packs_epi32); WIDE(packus_epi16); WIDE(madd_epi16); WIDE(sad_epu8);
+    WIDE(mulhi_epi16); WIDE(mulhi_epu16); WIDE(avg_epu8); WIDE(avg_epu16);
+}
 
 int main(void) {
     BOTH(packs_epi16); BOTH(packs_epi32); BOTH(packus_epi16); BOTH(madd_epi16); BOTH(mulhi_epi16); BOTH(mulhi_epu16);
@@ -49,6 +56,7 @@ int main(void) {
     TRY(__m128i, _mm_cvtps_epi32(FLOATS(a)));
     TRY(__m128i, _mm_cvtpd_ps(DOUBLES(a)));
     TRY(__m128i, _mm_cvttss_si32(FLOATS(a)) + _mm_cvttsd_si64(DOUBLES(b)));
+    if (__builtin_cpu_supports("avx2")) later_extensions();
     _mm_sfence();
     _mm_lfence();
     _mm_mfence();
