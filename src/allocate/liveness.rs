@@ -7,7 +7,7 @@ use super::{Point, Range, gap};
 use crate::analysis::Groups;
 
 /// Up to this, a pass over the blocks is quicker than sorting the live ones.
-const SCANNED_PER_LIVE_BLOCK: usize = 4;
+const SCANNED_PER_LIVE_BLOCK: usize = 16;
 
 #[derive(Default)]
 pub struct Liveness {
@@ -87,7 +87,7 @@ impl Liveness {
                 }
             }
         }
-        // They all come after the home, and are often most of the blocks up to the last.
+        // They all come after the home, and are often a good share of the blocks up to the last.
         if (last - home) as usize <= SCANNED_PER_LIVE_BLOCK * live_blocks.len() {
             live_blocks.clear();
             live_blocks.extend((home + 1..last + 1).filter(|&block| reached[block as usize].0 == variable));

@@ -4,10 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::module::{Kind, check_passed, check_signature};
 use super::{Checked, FunctionBuilder, Signature, Symbol, Type, Value, ensure};
-use crate::ir::{self, Marks, Op, Passing, Properties, Register};
-
-/// A function that calls one of these must keep its values apart in its frame.
-const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
+use crate::ir::{self, Marks, Op, Passing, Properties, RETURNS_TWICE, Register};
 
 type Operands = SmallVec<[ir::Value; 8]>;
 

@@ -18,11 +18,8 @@ use super::syntax::{Attributes, Extras, Global, GlobalKind, Slice, Tree};
 use super::{debug, directives, protection};
 use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::text::{syntax_error, unescape};
-use crate::ir::{Arch, Function, Linkage, Module, Op, Symbol, SymbolData, ThreadLocal, Visibility};
+use crate::ir::{Arch, Function, Linkage, Module, Op, RETURNS_TWICE, Symbol, SymbolData, ThreadLocal, Visibility};
 use crate::machine::Description;
-
-/// C's `setjmp` family, which needs care even where the IR does not say `returns_twice`.
-const RETURNS_TWICE: [&str; 6] = ["setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp", "vfork", "getcontext"];
 
 /// A module whose functions are still text.
 pub struct Unit<'text> {

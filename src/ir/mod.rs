@@ -3,6 +3,7 @@
 //! Generic ops and machine instructions share one structure, so one printer, verifier, interpreter and matcher serve
 //! every stage before allocation. docs/ir.md describes the text form.
 
+mod attributes;
 mod constants;
 pub mod debug;
 pub mod evaluate;
@@ -19,6 +20,7 @@ pub mod text;
 
 pub use crate::dsl::declaration::{Kind, Role, Traits};
 pub use crate::dsl::types::Type;
+pub use attributes::*;
 pub use constants::Constants;
 pub use exceptions::Exceptions;
 pub use function::*;
