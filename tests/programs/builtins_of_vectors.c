@@ -24,6 +24,7 @@ static void fill(int round) {
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <sys/platform/x86.h>
 
 #define BOTH(name) TRY(__m128i, _mm_##name(a, b))
 #define SHIFT(kind, width)                                                                                             \
@@ -56,7 +57,7 @@ int main(void) {
     TRY(__m128i, _mm_cvtps_epi32(FLOATS(a)));
     TRY(__m128i, _mm_cvtpd_ps(DOUBLES(a)));
     TRY(__m128i, _mm_cvttss_si32(FLOATS(a)) + _mm_cvttsd_si64(DOUBLES(b)));
-    if (__builtin_cpu_supports("avx2")) later_extensions();
+    if (CPU_FEATURE_ACTIVE(AVX2)) later_extensions();
     _mm_sfence();
     _mm_lfence();
     _mm_mfence();
