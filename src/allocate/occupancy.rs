@@ -129,16 +129,17 @@ impl Occupancy {
         let chunks = range.start as usize / CHUNK..(range.end as usize).div_ceil(CHUNK);
         self.summaries[chunks].iter_mut().for_each(|summary| *summary |= register.bit());
         let (class, usable) = (usize::from(ty.is_float()), self.allocatable & Register::class_of(ty));
-        for step in range.start / 3..(range.end + 1) / 3 {
-            let pending = &self.pending[step as usize];
-            let needed = pending.reads[class] + pending.writes[class];
-            if needed != 0 {
-                let free = usable & !(self.taken[reading(step) as usize] | self.taken[writing(step) as usize]);
-                // Nearly always a few are needed and more are free, which takes no count to see.
-                if needed > 3 || (0..3).fold(free, |rest, _| rest & rest.wrapping_sub(1)) == 0 {
-                    self.refresh(step, ty);
-                }
-            }
+        // Nearly always a few registers are needed and more are free, which takes no count to see.
+        let is_tight = |(pending, &[_, read, written]): (&Pending, &[u64; 3])| {
+            let (needed, free) = (pending.reads[class] + pending.writes[class], usable & !(read | written));
+            needed != 0 && (needed > 3 || (0..3).fold(free, |rest, _| rest & rest.wrapping_sub(1)) == 0)
+        };
+        let (mut step, end) = (range.start as usize / 3, (range.end as usize + 1) / 3);
+        while let Some(skipped) =
+            self.pending[step..end].iter().zip(&self.taken.as_chunks().0[step..end]).position(is_tight)
+        {
+            self.refresh((step + skipped) as u32, ty);
+            step += skipped + 1;
         }
     }
 

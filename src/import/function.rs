@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::cells::Cell;
@@ -58,7 +59,8 @@ pub struct Translator<'a> {
     pub field_starts: FxHashMap<Ty, Vec<usize>>,
     pub x87_slot: Option<Value>,
     numbered: Vec<Local>,
-    named: FxHashMap<Cow<'a, [u8]>, Local>,
+    /// Its entries lie in the order of their definitions, so in a huge function those in use are still in the cache.
+    named: IndexMap<Cow<'a, [u8]>, Local, FxBuildHasher>,
     depth: u32,
 }
 
@@ -182,7 +184,7 @@ impl<'a> Translator<'a> {
             Name::Number(number) if number < self.numbered.len() => &mut self.numbered[number],
             _ => {
                 // Where one value has a name, most have.
-                self.named.reserve(if self.named.is_empty() { self.numbered.len() / 2 } else { 0 });
+                self.named.reserve(if self.named.is_empty() { self.numbered.len() } else { 0 });
                 self.named.entry(self.key(name)).or_default()
             }
         };
