@@ -2,11 +2,12 @@
 
 use object::elf;
 
+use super::Aarch64;
 use super::registers::*;
-use crate::ir::{Arch, Block, Function, Op, Properties, Register, Slot, Type, Value};
-use crate::machine::{ArgumentUsage, Description};
+use crate::ir::{Arch, Block, Function, Op, Properties, Register, Type, Value};
+use crate::machine::{Abi, ArgumentUsage, Description};
 
-pub static DESCRIPTION: Description = Description {
+static DESCRIPTION: Description = Description {
     arch: Arch::Aarch64,
     // x16 is kept for addresses that do not fit their instruction, and x30 for the return address.
     allocation_order: &[
@@ -51,15 +52,20 @@ pub static DESCRIPTION: Description = Description {
     ),
 };
 
-/// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float registers,
-/// and how far before each end the next one is.
-pub fn start_variadic(function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
-    let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
-    let incoming = function.slot_address(Slot::INCOMING);
-    let mut fields = vec![(0, function.offset(Block::ENTRY, incoming, named.stack as i64))];
-    for (class, range) in (0..).zip(unnamed) {
-        fields.push((8 + 8 * class, function.offset(Block::ENTRY, area, range.end)));
-        fields.push((24 + 4 * class, function.constant(Type::I32, (range.start - range.end) as u64)));
+impl Abi for Aarch64 {
+    fn description(&self) -> &'static Description {
+        &DESCRIPTION
     }
-    fields
+
+    /// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float registers,
+    /// and how far before each end the next one is.
+    fn start_variadic(&self, function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
+        let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
+        let mut fields = vec![(0, named.next_on_stack(function))];
+        for (class, range) in (0..).zip(unnamed) {
+            fields.push((8 + 8 * class, function.offset(Block::ENTRY, area, range.end)));
+            fields.push((24 + 4 * class, function.constant(Type::I32, (range.start - range.end) as u64)));
+        }
+        fields
+    }
 }

@@ -6,9 +6,9 @@ mod vector;
 use object::elf::{self, RelocationType};
 
 use super::registers::X16;
-use super::{POST_INDEX, PRE_INDEX};
+use super::{Aarch64, POST_INDEX, PRE_INDEX};
 use crate::ir::{Op, Type};
-use crate::machine::{Address, Base, Bytes, Instruction, Operand, Relocation, operand_index};
+use crate::machine::{Address, Base, Bytes, Encoding, Instruction, Operand, operand_index};
 
 include!(concat!(env!("OUT_DIR"), "/aarch64_encodings.rs"));
 
@@ -25,13 +25,36 @@ const ADRP: u32 = 0x9000_0000;
 const ADD_IMMEDIATE: u32 = 0x9100_0000;
 const SUB_IMMEDIATE: u32 = 0xd100_0000;
 
+impl Encoding for Aarch64 {
+    fn encode(&self, instruction: &Instruction, out: &mut Bytes) {
+        Encoder { instruction, out }.dispatch(instruction);
+    }
+
+    /// A branch that does not reach skips over a `b` on the opposite condition.
+    fn jump_sizes(&self, op: Op) -> &'static [(u8, i32)] {
+        const ANY: i32 = (1 << 27) - 8;
+        match op {
+            Op::A64B => &[(4, ANY)],
+            Op::A64Tb => &[(4, (1 << 15) - 8), (8, ANY)],
+            _ => &[(4, (1 << 20) - 8), (8, ANY)],
+        }
+    }
+
+    fn pad(&self, length: usize, out: &mut Vec<u8>) {
+        const NO_OP: u32 = 0xd503_201f;
+        out.extend(NO_OP.to_le_bytes().into_iter().cycle().take(length));
+    }
+
+    fn resolve(&self, kind: RelocationType, field: &mut [u8], distance: i64) -> bool {
+        let is_jump = kind == elf::R_AARCH64_CALL26 || kind == elf::R_AARCH64_JUMP26;
+        let field = field.first_chunk_mut().filter(|_| is_jump && distance.abs() < 1 << 27);
+        field.map(|field| *field = (u32::from_le_bytes(*field) | words(distance as i32, 26)).to_le_bytes()).is_some()
+    }
+}
+
 struct Encoder<'a> {
     instruction: &'a Instruction,
     out: &'a mut Bytes,
-}
-
-pub fn encode(instruction: &Instruction, out: &mut Bytes) {
-    Encoder { instruction, out }.dispatch(instruction);
 }
 
 pub fn fits_sum(number: u32) -> bool {
@@ -48,7 +71,7 @@ pub fn fits_access(offset: i32, size: u8) -> bool {
 }
 
 /// A distance in bytes as a field of `bits` that counts instructions.
-pub fn words(distance: i32, bits: u32) -> u32 {
+fn words(distance: i32, bits: u32) -> u32 {
     (distance >> 2) as u32 & ((1 << bits) - 1)
 }
 
@@ -303,8 +326,7 @@ impl Encoder<'_> {
     }
 
     fn relocated(&mut self, word: u32, kind: RelocationType, place: Operand, addend: i64) {
-        let Operand::Memory(Address { base: target, .. }) = place else { unreachable!("a place is an address") };
-        self.out.relocations.push(Relocation { offset: self.out.bytes.len() as u32, kind, target, addend });
+        self.out.relocate(kind, place.place().base, addend);
         self.word(word);
     }
 }

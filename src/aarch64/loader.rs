@@ -4,7 +4,7 @@ use object::elf::{self, RelocationType};
 
 use super::Aarch64;
 use super::encode::LOW_BITS;
-use crate::machine::{Loader, Route, Target};
+use crate::machine::{Encoding, Loader, Route};
 
 /// `ldr x16, .+8` and `br x16`.
 pub static LOADER: Loader = Loader { route, relocate, jump_through_next_word: 0xd61f_0200_5800_0050_u64.to_le_bytes() };

@@ -2,41 +2,46 @@
 
 use super::encode::is_scaled;
 use super::registers::SP;
-use super::{POST_INDEX, PRE_INDEX};
+use super::{Aarch64, POST_INDEX, PRE_INDEX};
 use crate::ir::{Register, Type};
-use crate::machine::{Address, Base, Operand, signed_hex};
+use crate::machine::{Address, Base, Operand, Printing, signed_hex};
 
 const CONDITIONS: [&str; 14] = ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
 
-pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {
-    match (operand, style) {
-        (_, "zero") => if ty == Type::I64 { "xzr" } else { "wzr" }.to_owned(),
-        (Operand::Register(vector), "v") => format!("v{}", vector.number()),
-        (Operand::Register(vector), "table") => format!("{{ v{}.16b }}", vector.number()),
-        (Operand::Register(vector), "b" | "h" | "s" | "d") => format!("{style}{}", vector.number()),
-        (Operand::Immediate(lane), "lane") => lane.to_string(),
-        (Operand::Immediate(bits), "bytes") => {
-            format!("#{:#x}", u64::from_le_bytes(std::array::from_fn(|byte| (bits >> byte & 1).wrapping_neg() as u8)))
+impl Printing for Aarch64 {
+    fn print_operand(&self, operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {
+        match (operand, style) {
+            (_, "zero") => if ty == Type::I64 { "xzr" } else { "wzr" }.to_owned(),
+            (Operand::Register(vector), "v") => format!("v{}", vector.number()),
+            (Operand::Register(vector), "table") => format!("{{ v{}.16b }}", vector.number()),
+            (Operand::Register(vector), "b" | "h" | "s" | "d") => format!("{style}{}", vector.number()),
+            (Operand::Immediate(lane), "lane") => lane.to_string(),
+            (Operand::Immediate(bits), "bytes") => {
+                format!(
+                    "#{:#x}",
+                    u64::from_le_bytes(std::array::from_fn(|byte| (bits >> byte & 1).wrapping_neg() as u8))
+                )
+            }
+            (Operand::Register(number), _) => register(number, style.parse().map_or(ty, Type::holding)),
+            (Operand::Immediate(sense), "sense") => if sense == 0 { "z" } else { "nz" }.to_owned(),
+            (Operand::Immediate(0), "optional" | "addend") => String::new(),
+            (Operand::Immediate(offset), "addend") => format!("+{offset:#x}"),
+            (Operand::Immediate(count), "optional") => format!(" #{count}"),
+            (Operand::Immediate(count), "count") => format!("#{count}"),
+            (Operand::Immediate(number), "sum") => summand(number),
+            (Operand::Immediate(mask), "mask") => format!("#{:#x}", mask as u128 & ty.mask()),
+            (Operand::Immediate(number), _) => format!("#{}", signed_hex(number)),
+            (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
+            (Operand::Memory(address @ Address { base: Base::Register(base), .. }), _) => memory(base, address, style),
+            (Operand::Memory(Address { index: Some(_), .. }), _) if style.parse::<u8>().is_ok() => "r".to_owned(),
+            (Operand::Memory(Address { base, index: Some(page), offset, .. }), _) => {
+                let addend = self.print_operand(i64::from(offset).into(), ty, "addend", name);
+                format!("[{}, :lo12:{}{addend}]", register(page, Type::I64), name(base))
+            }
+            (Operand::Memory(place), _) => name(place.base),
+            (Operand::Jump { reach: 1.., .. }, "detour") => "b".to_owned(),
+            (Operand::None | Operand::Jump { .. }, _) => String::new(),
         }
-        (Operand::Register(number), _) => register(number, style.parse().map_or(ty, Type::holding)),
-        (Operand::Immediate(sense), "sense") => if sense == 0 { "z" } else { "nz" }.to_owned(),
-        (Operand::Immediate(0), "optional" | "addend") => String::new(),
-        (Operand::Immediate(offset), "addend") => format!("+{offset:#x}"),
-        (Operand::Immediate(count), "optional") => format!(" #{count}"),
-        (Operand::Immediate(count), "count") => format!("#{count}"),
-        (Operand::Immediate(number), "sum") => summand(number),
-        (Operand::Immediate(mask), "mask") => format!("#{:#x}", mask as u128 & ty.mask()),
-        (Operand::Immediate(number), _) => format!("#{}", signed_hex(number)),
-        (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
-        (Operand::Memory(address @ Address { base: Base::Register(base), .. }), _) => memory(base, address, style),
-        (Operand::Memory(Address { index: Some(_), .. }), _) if style.parse::<u8>().is_ok() => "r".to_owned(),
-        (Operand::Memory(Address { base, index: Some(page), offset, .. }), _) => {
-            let addend = self::operand(i64::from(offset).into(), ty, "addend", name);
-            format!("[{}, :lo12:{}{addend}]", register(page, Type::I64), name(base))
-        }
-        (Operand::Memory(place), _) => name(place.base),
-        (Operand::Jump { reach: 1.., .. }, "detour") => "b".to_owned(),
-        (Operand::None | Operand::Jump { .. }, _) => String::new(),
     }
 }
 

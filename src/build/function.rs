@@ -6,13 +6,10 @@ use cranelift_entity::EntityRef;
 
 use super::module::Kind;
 use super::variables::Variables;
-use super::{Block, Checked, Handle, ModuleBuilder, Owner, Symbol, Type, Value, Variable, ensure};
+use super::{Block, Call, Checked, Handle, ModuleBuilder, Owner, Symbol, Type, Value, Variable, ensure};
 use crate::Error;
 use crate::analysis::Cfg;
 use crate::ir::{self, Function, Op, Passing, Properties, Traits};
-
-/// A place in the caller's source.
-pub(super) type Call = &'static Location<'static>;
 
 /// Builds the body of one function. It starts in the entry block, and each instruction goes at the end of the current
 /// block.

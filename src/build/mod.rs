@@ -51,6 +51,7 @@ mod module;
 mod ops;
 mod variables;
 
+use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use declarations::{Attributes, Cell, CellKind, Data, Linkage, Signature, Type};
@@ -104,6 +105,9 @@ impl Owner {
         Ok(handle.index)
     }
 }
+
+/// A place in the caller's source.
+type Call = &'static Location<'static>;
 
 /// The error says what the caller did wrong.
 type Checked<T> = Result<T, String>;

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::function::Call;
+use super::Call;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Function, Op, Type, Value};
 

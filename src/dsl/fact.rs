@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rule::Stage;
+use super::stage::Stage;
 
 /// A `freeze` leaves no trace but that it takes the flags off its operand and off those this far below it. So a rule
 /// may rely on poison only if that arises near enough to its root.

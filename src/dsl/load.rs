@@ -1,13 +1,13 @@
 //! Adds files to a program whose ops are compiled already.
 
-use indexmap::{IndexMap, IndexSet};
-
+use super::compile::Entry;
 use super::diagnostic::{Result, fail};
-use super::expression::{Expression, Operation, TypeOf};
-use super::program::Entry;
-use super::rule::{Head, Origin, Pattern, Rule, Step};
+use super::rule::{Origin, Rule};
 use super::syntax::{Declaration, Item, Rewrite};
-use super::{Finding, Program, SourceFile, tree};
+use super::{Finding, Program, SourceFile};
+
+/// Loaded rules need no rustc, so their matchers may be larger than the built-in ones. But ordering them is quadratic.
+const LARGEST_MATCHER: usize = 200_000;
 
 impl Program {
     /// Adds each item that is right, and gives the faults of the others.
@@ -29,13 +29,13 @@ impl Program {
         match &entry.item {
             Item::Rewrite(source) => {
                 entry.target = entry.target.or_else(|| self.target_of(source));
-                self.add(&entry)?;
+                self.add(&entry, LARGEST_MATCHER)?;
                 self.rules.last_mut().expect("just added").origin =
                     if is_copy { Origin::Copied } else { Origin::Loaded };
                 Ok(())
             }
             _ if is_copy => Ok(()),
-            Item::TypeSet { .. } | Item::Function(_) => self.add(&entry),
+            Item::TypeSet { .. } | Item::Function(_) => self.add(&entry, LARGEST_MATCHER),
             Item::Declaration(Declaration { name, .. })
             | Item::Encoding { name, .. }
             | Item::Registers { class: name, .. } => {
@@ -53,106 +53,5 @@ impl Program {
         let steps = source.statements.iter().map(|statement| &statement.1);
         let terms = [&source.pattern, &source.replacement].into_iter().chain(&source.sibling).chain(steps);
         terms.flat_map(|term| term.calls()).find_map(|name| self.ops.get(name)?.target)
-    }
-
-    /// Loaded rules that repeat or hide another rule, or that a built-in one hides. Only a repeat among the loaded
-    /// rules themselves is an error.
-    pub fn overlaps(&self) -> Vec<Finding> {
-        let loaded = self.rules.iter().filter(|rule| rule.is_loaded());
-        let roots: IndexSet<_> = loaded.map(|rule| (rule.stage, rule.root())).collect();
-        let is_near = |rule: &Rule| rule.origin != Origin::Replaced && roots.contains(&(rule.stage, rule.root()));
-        let (mut findings, mut repeats) = (Vec::new(), IndexSet::new());
-        let mut seen: IndexMap<_, Vec<&Rule>> = IndexMap::new();
-        for (index, rule) in self.rules.iter().enumerate().filter(|(_, rule)| is_near(rule)) {
-            let alike = seen.entry((rule.stage, self.canonical_text(rule))).or_default();
-            let meets = |first: &&&Rule| first.target.is_none() || rule.target.is_none_or(|it| first.applies_to(it));
-            if let Some(first) = alike.iter().rfind(meets).filter(|_| rule.is_loaded()) {
-                let message =
-                    format!("`{}` is a duplicate of `{}`, at {}", rule.name, first.name, self.place_of(first));
-                let finding = Finding::at(rule, message, "one of them is enough");
-                findings.push(if first.is_loaded() { finding } else { finding.into_note() });
-                repeats.insert(index);
-            }
-            alike.push(rule);
-        }
-        for (loser, winner) in self.find_shadowed(is_near) {
-            let (hidden, hiding) = (&self.rules[loser], &self.rules[winner]);
-            match (hidden.is_loaded(), hiding.is_loaded()) {
-                (true, false) if !repeats.contains(&loser) => {
-                    findings.push(self.never_wins((loser, winner)).into_note())
-                }
-                (false, true) if !repeats.contains(&winner) => {
-                    let message = format!("`{}` always applies before the built-in `{}`", hiding.name, hidden.name);
-                    findings.push(
-                        Finding::at(hiding, message, "`ocellus rules impact` shows whether that pays").into_note(),
-                    );
-                }
-                _ => {}
-            }
-        }
-        findings
-    }
-
-    /// Equal for rules that differ only in their names and in the order of commutative operands.
-    fn canonical_text(&self, rule: &Rule) -> String {
-        let text = |pattern: &Pattern| {
-            let mut names = Names { rule, order: IndexSet::new() };
-            let mut text = String::new();
-            for node in pattern.nodes().into_iter().chain(rule.sibling.iter().flat_map(Pattern::nodes)) {
-                let literal = rule.literal(node.value);
-                let head = if node.head == Head::Any { String::new() } else { format!("{:?}", node.head) };
-                text += &format!("{}{head}{literal:?}{} ", names.value(node.value), rule.types[node.value].0);
-            }
-            for step in &rule.steps {
-                text += &match step {
-                    Step::Constant(bits) => names.expression(bits),
-                    Step::Result { of, index, .. } => format!("{}[{index}]", names.value(*of)),
-                    Step::Build { op, ty, operands } => {
-                        format!(
-                            "{op}{}{:?}",
-                            names.ty(*ty),
-                            operands.iter().map(|&it| names.value(it)).collect::<Vec<_>>()
-                        )
-                    }
-                };
-            }
-            let guard = rule.guard.as_ref().map(|guard| names.expression(guard));
-            let results =
-                [Some(rule.replacement), rule.sibling_replacement].map(|value| value.map(|it| names.value(it)));
-            format!("{text}{guard:?}{results:?}{}", rule.at_sibling)
-        };
-        tree::orders(self, &rule.pattern).iter().map(text).min().unwrap_or_default()
-    }
-}
-
-/// Numbers a rule's values in the order in which they are met. A name that stands twice has one number.
-struct Names<'rule> {
-    rule: &'rule Rule,
-    order: IndexSet<usize>,
-}
-
-impl Names<'_> {
-    fn value(&mut self, value: usize) -> usize {
-        self.order.insert_full(self.rule.first_of(value)).0
-    }
-
-    /// Which of several values of one type stands for that type depends on the order, so only its set counts.
-    fn ty(&self, ty: TypeOf) -> String {
-        match ty {
-            TypeOf::Fixed(ty) => ty.to_string(),
-            TypeOf::Value(value) => self.rule.types[value].to_string(),
-        }
-    }
-
-    fn expression(&mut self, expression: &Expression) -> String {
-        let operation = match &expression.operation {
-            Operation::Value(value) => format!("value{}", self.value(*value)),
-            Operation::Fact(fact, about) => {
-                format!("{fact:?}{:?}", about.iter().map(|&it| self.value(it)).collect::<Vec<_>>())
-            }
-            other => format!("{other:?}"),
-        };
-        let operands: Vec<_> = expression.operands.iter().map(|operand| self.expression(operand)).collect();
-        format!("{operation}{}({})", self.ty(expression.ty), operands.join(","))
     }
 }

@@ -7,38 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::deferred::Deferred;
 use super::diagnostic::Span;
 use super::expression::{Expression, TypeOf};
+use super::stage::Stage;
+use super::syntax::Exception;
 use super::types::TypeSet;
-
-/// When a rule applies, in the order of the pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Stage {
-    Expand,
-    Prepare,
-    Saturate,
-    Select,
-    Hoist,
-    Peephole,
-    Finish,
-}
-
-impl Stage {
-    pub const ALL: [Stage; 7] =
-        [Stage::Expand, Stage::Prepare, Stage::Saturate, Stage::Select, Stage::Hoist, Stage::Peephole, Stage::Finish];
-
-    /// Whether code can be made without the stage's rules, as at `-O0`.
-    pub fn is_optional(self) -> bool {
-        !matches!(self, Stage::Expand | Stage::Select)
-    }
-
-    /// The word that starts a rule of this stage.
-    pub fn keyword(self) -> &'static str {
-        if self == Stage::Saturate { "rule" } else { self.name() }
-    }
-
-    pub fn name(self) -> &'static str {
-        ["expand", "prepare", "saturation", "select", "hoist", "peephole", "finish"][self as usize]
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 pub struct Rule {
@@ -59,6 +30,8 @@ pub struct Rule {
     pub pattern: Pattern,
     /// An earlier instruction of the root's block.
     pub sibling: Option<Pattern>,
+    /// The ops that the patterns match, counted once for each order of their commutative operands.
+    pub(super) size: usize,
     /// The types that each matched value may have.
     pub types: Vec<TypeSet>,
     pub conditions: Vec<Condition>,
@@ -78,13 +51,6 @@ pub enum Origin {
     Loaded,
     /// Loaded, and word for word a built-in rule.
     Copied,
-}
-
-/// `unproved above 16 "reason"`: where a value is wider than that, the rule is only tested.
-#[derive(Clone, Hash, Serialize, Deserialize)]
-pub struct Exception {
-    pub above: Option<u32>,
-    pub reason: String,
 }
 
 impl Rule {

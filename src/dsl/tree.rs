@@ -7,7 +7,8 @@ use std::cmp::Reverse;
 
 use super::Program;
 use super::declaration::Traits;
-use super::rule::{Condition, Head, Pattern, Rule, Stage, Step};
+use super::rule::{Condition, Head, Pattern, Rule, Step};
+use super::stage::Stage;
 
 /// Operand indices that lead to a value. The first is 0 for the root and 1 for the sibling.
 pub type Path = Vec<usize>;

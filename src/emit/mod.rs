@@ -13,6 +13,7 @@ mod layout;
 mod lines;
 pub mod listing;
 mod simplify;
+pub mod spelling;
 mod tails;
 mod unwind;
 

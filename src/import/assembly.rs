@@ -3,10 +3,10 @@
 
 use super::function::{Translator, Values};
 use super::syntax::{Operand, Slice};
-use super::types::Ty;
+use super::types::{Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::text::unescape;
-use crate::ir::{Op, Type};
+use crate::ir::{Op, Type, Value};
 
 /// The template and the constraints of `core::arch::x86_64::__cpuid_count`.
 const RUST_CPUID: (&str, &str) = ("mov ${0:q}, rbx\ncpuid\nxchg ${0:q}, rbx", "=&r,=&{ax},=&{cx},=&{dx},1,2,~{memory}");
@@ -24,6 +24,32 @@ fn is_only_comments(mut text: &str) -> bool {
 }
 
 impl Translator<'_> {
+    pub fn inline_assembly(
+        &mut self,
+        template: Slice,
+        constraints: Slice,
+        ty: Ty,
+        arguments: &[Operand],
+    ) -> Result<Values> {
+        let text = unescape(self.tree.slice(template));
+        let words: Vec<_> = text.split(|byte| b" \t\n,".contains(byte)).filter(|word| !word.is_empty()).collect();
+        match (words.as_slice(), self.tree.quoted(constraints).split(',').next(), arguments) {
+            _ if is_only_comments(&String::from_utf8_lossy(&text)) => self.empty_assembly(constraints, ty, arguments),
+            (.., &[leaf, subleaf])
+                if (&*text, self.tree.quoted(constraints)) == (RUST_CPUID.0.as_bytes(), RUST_CPUID.1)
+                    && self.check(self.types().parts(ty, false))?.iter().map(|it| it.1.ty).eq([Type::I32; 4]) =>
+            {
+                self.cpuid([leaf, subleaf])
+            }
+            ([b"prfm", _, b"$0"], Some("*Q" | "*m"), &[address]) if ty == Ty::Void => {
+                let address = self.scalar_of(address, Ty::Pointer)?;
+                self.emit(Op::Prefetch, Type::Void, &[address]);
+                Ok(Values::new())
+            }
+            _ => fail!(template.span(), "inline assembly with instructions is not supported"),
+        }
+    }
+
     fn cpuid(&mut self, arguments: [Operand; 2]) -> Result<Values> {
         let leaves = [self.scalar_of(arguments[0], Ty::Integer(32))?, self.scalar_of(arguments[1], Ty::Integer(32))?];
         let read = |register| {
@@ -35,30 +61,7 @@ impl Translator<'_> {
     }
 
     /// With no instructions, an output is the input that is tied to it, and all else is a barrier.
-    pub fn inline_assembly(
-        &mut self,
-        template: Slice,
-        constraints: Slice,
-        ty: Ty,
-        arguments: &[Operand],
-    ) -> Result<Values> {
-        let text = unescape(self.tree.slice(template));
-        let words: Vec<_> = text.split(|byte| b" \t\n,".contains(byte)).filter(|word| !word.is_empty()).collect();
-        match (words.as_slice(), self.tree.quoted(constraints).split(',').next(), arguments) {
-            _ if is_only_comments(&String::from_utf8_lossy(&text)) => {}
-            (.., &[leaf, subleaf])
-                if (&*text, self.tree.quoted(constraints)) == (RUST_CPUID.0.as_bytes(), RUST_CPUID.1)
-                    && self.check(self.types().parts(ty, false))?.iter().map(|it| it.1.ty).eq([Type::I32; 4]) =>
-            {
-                return self.cpuid([leaf, subleaf]);
-            }
-            ([b"prfm", _, b"$0"], Some("*Q" | "*m"), &[address]) if ty == Ty::Void => {
-                let address = self.scalar_of(address, Ty::Pointer)?;
-                self.emit(Op::Prefetch, Type::Void, &[address]);
-                return Ok(Values::new());
-            }
-            _ => fail!(template.span(), "inline assembly with instructions is not supported"),
-        }
+    fn empty_assembly(&mut self, constraints: Slice, ty: Ty, arguments: &[Operand]) -> Result<Values> {
         let constraints: Vec<_> =
             self.tree.quoted(constraints).split(',').filter(|it| !it.is_empty() && !it.starts_with('~')).collect();
         let is_result = |constraint: &str| constraint.starts_with('=') && !constraint.contains('*');
@@ -72,12 +75,8 @@ impl Translator<'_> {
         let mut inputs = Vec::new();
         for &argument in arguments {
             let values = self.values(argument)?;
-            inputs.push(
-                values
-                    .iter()
-                    .map(|&value| self.emit(Op::Opaque, self.function[value].ty, &[value]))
-                    .collect::<Values>(),
-            );
+            let opaque = |&value: &Value| self.emit(Op::Opaque, self.function[value].ty, &[value]);
+            inputs.push(values.iter().map(opaque).collect::<Values>());
         }
         let parts = self.check(self.types().parts(ty, false))?;
         let mut results = Values::new();
@@ -102,13 +101,7 @@ impl Translator<'_> {
                 }
                 (Some((input, from)), None) => {
                     for (&(_, from), &value) in from.iter().zip(&inputs[input]) {
-                        results.push(match parts.get(results.len()) {
-                            Some(&(_, to)) if to.bits == from.bits => self.reinterpret(value, to.ty),
-                            Some(&(_, to)) if !to.ty.is_float() && !from.ty.is_float() => {
-                                self.resize(value, from, to, false)
-                            }
-                            _ => fail!(self.at.span(), "an output of another size than its input is not supported"),
-                        });
+                        results.push(self.as_output(value, from, parts.get(results.len()).map(|part| part.1))?);
                     }
                 }
                 (None, None) => results.extend(parts.get(results.len()).map(|(_, scalar)| self.constant(scalar.ty, 0))),
@@ -119,5 +112,13 @@ impl Translator<'_> {
             fail!(self.at.span(), "the constraints do not fit the result");
         }
         Ok(results)
+    }
+
+    fn as_output(&mut self, input: Value, from: Scalar, to: Option<Scalar>) -> Result<Value> {
+        match to {
+            Some(to) if to.bits == from.bits => Ok(self.reinterpret(input, to.ty)),
+            Some(to) if !to.ty.is_float() && !from.ty.is_float() => Ok(self.resize(input, from, to, false)),
+            _ => fail!(self.at.span(), "an output of another size than its input is not supported"),
+        }
     }
 }

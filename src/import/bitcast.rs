@@ -1,9 +1,8 @@
 //! Reads the bits of a number or a vector at another type.
 
 use super::function::{Translator, Values};
-use super::lanes::Packing;
 use super::syntax::Operand;
-use super::types::{Float, Scalar, Ty};
+use super::types::{Float, Packing, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Op, Type, Value};
 

@@ -2,7 +2,9 @@
 
 use smallvec::smallvec;
 
+use super::builtins::{Builtin, portable_name};
 use super::function::{Translator, Values};
+use super::masked::Masked;
 use super::numeric::Numeric;
 use super::runtime::Runtime;
 use super::syntax::Operand;
@@ -17,6 +19,8 @@ pub enum Intrinsic {
     Ignored,
     FirstArgument,
     Numeric(Numeric),
+    Masked(Masked),
+    Builtin(Builtin),
     Memory(Op),
     /// An op on pointers that works on the frame.
     Effect(Op),
@@ -40,7 +44,7 @@ impl Intrinsic {
             digits.is_some_and(|digits| digits.starts_with(|it: char| it.is_ascii_digit()))
         };
         let base = name.split('.').take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".");
-        match base.as_str() {
+        match portable_name(&base) {
             "lifetime.start"
             | "lifetime.end"
             | "assume"
@@ -63,6 +67,7 @@ impl Intrinsic {
             | "ssa.copy"
             | "annotation"
             | "ptr.annotation"
+            | "threadlocal.address"
             | "arithmetic.fence" => FirstArgument,
             "memcpy" => Memory(Op::Memcpy),
             "memmove" => Memory(Op::Memmove),
@@ -73,14 +78,20 @@ impl Intrinsic {
             "stackrestore" => Effect(Op::SetStackPointer),
             "prefetch" => Effect(Op::Prefetch),
             "trap" | "ubsantrap" => Effect(Op::Trap),
-            other if let Some(found) = super::runtime::Runtime::named(other) => found,
+            "debugtrap" => Effect(Op::Breakpoint),
+            "eh.sjlj.longjmp" => Effect(Op::LongJump),
+            "thread.pointer" => Effect(Op::ThreadPointer),
+            "x86.sse2.pause" | "aarch64.isb" => Effect(Op::Pause),
             "is.constant" => IsConstant,
             "objectsize" => ObjectSize,
             "ptrmask" => PointerMask,
             "load.relative" => LoadRelative,
             "frameaddress" => Frame { return_address: false },
             "returnaddress" => Frame { return_address: true },
-            other => super::numeric::Numeric::named(other, &name[base.len()..], module).map_or(Unsupported, Numeric),
+            other if let Some(which) = self::Runtime::named(other) => Runtime(which),
+            other if let Some(which) = self::Masked::named(other) => Masked(which),
+            other if let Some(which) = self::Builtin::named(other, module.arch) => Builtin(which),
+            other => self::Numeric::named(other, &name[base.len()..], module).map_or(Unsupported, Numeric),
         }
     }
 }
@@ -100,6 +111,8 @@ impl Translator<'_> {
             (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
             (FirstArgument, &[first, ..]) => self.values(first)?,
             (Numeric(which), _) if let Some(values) = self.numeric(which, ty, arguments)? => values,
+            (Masked(which), _) if let Some(values) = self.masked(which, ty, arguments)? => values,
+            (Builtin(which), _) if let Some(values) = self.builtin(which, ty, arguments)? => values,
             (Memory(op), &[to, from, length @ Operand { ty: Ty::Integer(bits), .. }, _]) => {
                 let from = self.scalar_of(from, if op == Op::Memset { Ty::Integer(8) } else { Ty::Pointer })?;
                 let (to, length) = (self.scalar_of(to, Ty::Pointer)?, self.scalar(length)?);
@@ -109,10 +122,8 @@ impl Translator<'_> {
             }
             (Effect(op), _) if arguments.len() >= op.info().arity => self.effect(op, &arguments[..op.info().arity])?,
             (ObjectSize, &[_, minimum, ..]) => {
-                smallvec![self.constant(
-                    self.check(ty.scalar())?.ty,
-                    if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 }
-                )]
+                let unknown = if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 };
+                smallvec![self.constant(self.check(ty.scalar())?.ty, unknown)]
             }
             (PointerMask, &[pointer, mask]) => {
                 let both = [self.scalar_of(pointer, Ty::Pointer)?, self.scalar_of(mask, Ty::Integer(64))?];

@@ -1,62 +1,12 @@
-//! How a vector lives in the IR, and the way between that and its lanes.
-//!
-//! A vector of machine-sized numbers is packed into as many `v128` values as it needs, lowest lanes first. The lanes
-//! of the last that it does not fill hold anything. A vector of `i1` is a mask: its lanes are all ones or all zeros,
-//! and as wide as lets it fill one register. Any other vector is a list of scalars.
+//! The way between a vector's registers, as [`Packing`] lays them out, and its lanes.
 
 use smallvec::{SmallVec, smallvec};
 
 use super::function::{Translator, Values};
 use super::syntax::{Atom, Operand};
-use super::types::{Composite, Scalar, Ty};
+use super::types::{Composite, Packing, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Op, Type, Value};
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Packing {
-    pub lane: Type,
-    pub count: usize,
-    pub is_mask: bool,
-}
-
-impl Packing {
-    #[inline]
-    pub fn of((count, lane): (usize, Ty)) -> Option<Packing> {
-        match lane.bits().filter(|_| count > 1)? {
-            1 => {
-                let lane = Type::holding(128 / count.next_power_of_two().min(16) as u32);
-                Some(Packing { lane, count, is_mask: true })
-            }
-            8 | 16 | 32 | 64 => Some(Packing::plain(lane.scalar().ok()?.ty, count)),
-            _ => None,
-        }
-    }
-
-    pub fn plain(lane: Type, count: usize) -> Packing {
-        Packing { lane, count, is_mask: false }
-    }
-
-    pub fn per_part(self) -> usize {
-        16 / self.lane.bytes() as usize
-    }
-
-    pub fn parts(self) -> usize {
-        self.count.div_ceil(self.per_part())
-    }
-
-    pub fn lanes_in(self, part: usize) -> usize {
-        (self.count - part * self.per_part()).min(self.per_part())
-    }
-
-    pub fn part(self, index: usize) -> Scalar {
-        Scalar { ty: Type::V128, bits: self.lanes_in(index) as u32 * self.lane.bits() }
-    }
-
-    /// The integer type that is as wide as a lane.
-    pub fn bits(self) -> Type {
-        Type::holding(self.lane.bits())
-    }
-}
 
 /// What ends the name of an op on lanes of this type.
 pub fn shape(lane: Type) -> String {

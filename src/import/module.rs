@@ -15,7 +15,7 @@ use super::lexer::Tokens;
 use super::runtime::RUNTIME_SYMBOLS;
 use super::support::{self, Category, Flags};
 use super::syntax::{Attributes, Extras, Global, GlobalKind, Slice, Tree};
-use super::{debug, directives, protection};
+use super::{attributes, debug, directives};
 use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::text::{syntax_error, unescape};
 use crate::ir::{Arch, Function, Linkage, Module, Op, RETURNS_TWICE, Symbol, SymbolData, ThreadLocal, Visibility};
@@ -81,7 +81,7 @@ impl<'text> Unit<'text> {
         };
         RUNTIME_SYMBOLS.iter().for_each(|name| _ = unit.module.intern(name.as_bytes()));
         unit.flags = unit.module_flags()?;
-        unit.module.protections = protection::properties(unit.flags - Flags::PROBES_STACK);
+        unit.module.protections = attributes::properties(unit.flags - Flags::PROBES_STACK);
         if unit.defines_metadata("!llvm.dbg.cu") {
             (unit.module.sources, unit.debug) = unit.read_sources();
         }

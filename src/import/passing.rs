@@ -3,10 +3,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::function::{Translator, Values};
-use super::lanes::Packing;
 use super::support::Flags;
 use super::syntax::Attributes;
-use super::types::{Composite, Float, Scalar, Ty};
+use super::types::{Composite, Float, Packing, Scalar, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Linkage, Op, Passing, Symbol, Type, Value};
 

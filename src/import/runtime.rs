@@ -3,7 +3,6 @@
 use smallvec::smallvec;
 
 use super::function::{Translator, Values};
-use super::intrinsic::Intrinsic;
 use super::support::Flags;
 use super::syntax::Operand;
 use super::types::Ty;
@@ -38,8 +37,8 @@ pub enum Runtime {
 
 impl Runtime {
     /// `base` is without `llvm.` and without types.
-    pub fn named(base: &str) -> Option<Intrinsic> {
-        Some(Intrinsic::Runtime(match base {
+    pub fn named(base: &str) -> Option<Runtime> {
+        Some(match base {
             "eh.typeid.for" => Runtime::TypeNumber,
             "memcpy.inline" => Runtime::Inline(Op::Memcpy),
             "memset.inline" => Runtime::Inline(Op::Memset),
@@ -47,13 +46,8 @@ impl Runtime {
             "addressofreturnaddress" => Runtime::AddressOfReturnAddress,
             "eh.sjlj.setjmp" => Runtime::SetJump,
             "x86.xgetbv" => Runtime::ControlRegister,
-            "threadlocal.address" => return Some(Intrinsic::FirstArgument),
-            "eh.sjlj.longjmp" => return Some(Intrinsic::Effect(Op::LongJump)),
-            "thread.pointer" => return Some(Intrinsic::Effect(Op::ThreadPointer)),
-            "debugtrap" => return Some(Intrinsic::Effect(Op::Breakpoint)),
-            "x86.sse2.pause" | "aarch64.isb" => return Some(Intrinsic::Effect(Op::Pause)),
             _ => return None,
-        }))
+        })
     }
 }
 

@@ -3,9 +3,8 @@
 use indexmap::IndexSet;
 
 use super::function::{Translator, Values};
-use super::lanes::Packing;
 use super::syntax::{Atom, Operand};
-use super::types::Ty;
+use super::types::{Packing, Ty};
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Op, Type, Value};
 
@@ -83,46 +82,5 @@ impl Translator<'_> {
             (start..).zip(places).for_each(|(byte, place)| joined[place] = Some((row, byte)));
         }
         self.gather_bytes(&joined)
-    }
-
-    /// NEON's `ld2` and its kin: `count` vectors that lie in memory one after the other, or lane by lane.
-    pub fn load_structures(&mut self, ty: Ty, address: Operand, interleaved: bool) -> Result<Option<Values>> {
-        let (count, member) = (self.types().length(ty).unwrap_or(0) as usize, self.types().member(ty, 0));
-        let Some(packing) = member.ok().and_then(|(_, member)| self.one_register(member)) else { return Ok(None) };
-        let (address, all) =
-            (self.scalar_of(address, Ty::Pointer)?, Packing { count: count * packing.count, ..packing });
-        let parts: Values =
-            (0..all.parts()).map(|it| self.load_scalar(Op::Load, all.part(it), address, 16 * it as u64)).collect();
-        let place = |vector: usize, lane: usize| {
-            if interleaved { lane * count + vector } else { vector * packing.count + lane }
-        };
-        let wanted = |vector| (0..packing.count).map(|lane| Some(place(vector, lane))).collect::<Vec<_>>();
-        Ok(Some((0..count).flat_map(|vector| self.gather(&parts, packing.lane, &wanted(vector))).collect()))
-    }
-
-    pub fn store_structures(
-        &mut self,
-        vectors: &[Operand],
-        address: Operand,
-        interleaved: bool,
-    ) -> Result<Option<Values>> {
-        let packing = self.one_register(vectors[0].ty).filter(|_| vectors.iter().all(|it| it.ty == vectors[0].ty));
-        let Some(packing) = packing else { return Ok(None) };
-        let sources = vectors.iter().map(|&vector| self.values(vector)).collect::<Result<Vec<_>>>()?.concat();
-        let (address, all) =
-            (self.scalar_of(address, Ty::Pointer)?, Packing { count: vectors.len() * packing.count, ..packing });
-        let source = |index: usize| match interleaved {
-            true => index % vectors.len() * packing.per_part() + index / vectors.len(),
-            false => index / packing.count * packing.per_part() + index % packing.count,
-        };
-        let parts = self.gather(&sources, packing.lane, &(0..all.count).map(|it| Some(source(it))).collect::<Vec<_>>());
-        for (index, part) in parts.into_iter().enumerate() {
-            self.store_scalar(Op::Store, all.part(index), part, address, 16 * index as u64);
-        }
-        Ok(Some(Values::new()))
-    }
-
-    fn one_register(&self, ty: Ty) -> Option<Packing> {
-        self.packing(ty).filter(|packing| !packing.is_mask && packing.parts() == 1)
     }
 }

@@ -1,12 +1,14 @@
 //! LLVM's types, their layout in memory on 64-bit Linux, and the scalars that they consist of.
 
+mod packing;
+
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+pub use packing::Packing;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::lanes::Packing;
 use crate::ir::Type;
 
 const MAX_NESTING: u32 = 200;

@@ -5,9 +5,9 @@
 use smallvec::smallvec;
 
 use super::function::{Translator, Values};
-use super::lanes::{Packing, repeat};
+use super::lanes::repeat;
 use super::syntax::Operand;
-use super::types::{Scalar, Ty};
+use super::types::{Packing, Scalar, Ty};
 use crate::dsl::diagnostic::Result;
 use crate::ir::{Op, Type, Value};
 

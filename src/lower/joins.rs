@@ -5,6 +5,9 @@
 use crate::analysis::Cfg;
 use crate::ir::{Block, Function, Op, Value};
 
+/// A block, the instruction in it that a new one goes behind, and the new one. Without the second it starts the block.
+type Insertion = (Block, Option<Value>, Value);
+
 /// Returns whether there were any. The uses must then be counted again.
 pub fn convert_early(function: &mut Function, cfg: &Cfg, first_new: Value) -> bool {
     let is_early = |value: Value| function[value].op == Op::Early;
@@ -17,7 +20,6 @@ pub fn convert_early(function: &mut Function, cfg: &Cfg, first_new: Value) -> bo
     let mut pending: Vec<_> = users.filter(|&it| matches!(function.operands(it), &[only] if is_early(only))).collect();
     markers.iter().for_each(|&marker| function.alias(marker, function.operands(marker)[0]));
 
-    // Each new instruction, with the one that it goes behind, or else the block that it starts.
     let mut insertions = Vec::new();
     while let Some(conversion) = pending.pop() {
         let (op, ty) = (function[conversion].op, function[conversion].ty);
@@ -48,6 +50,12 @@ pub fn convert_early(function: &mut Function, cfg: &Cfg, first_new: Value) -> bo
         }
     }
 
+    insert_all(function, insertions);
+    function.resolve_aliases();
+    true
+}
+
+fn insert_all(function: &mut Function, mut insertions: Vec<Insertion>) {
     insertions.sort_by_key(|&(block, after, _)| (block, after));
     for insertions in insertions.chunk_by(|left, right| left.0 == right.0) {
         let block = insertions[0].0;
@@ -60,6 +68,4 @@ pub fn convert_early(function: &mut Function, cfg: &Cfg, first_new: Value) -> bo
         function[block].instructions =
             behind(None).chain(body).chain(behind(Some(terminator))).chain([terminator]).collect();
     }
-    function.resolve_aliases();
-    true
 }

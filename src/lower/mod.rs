@@ -2,10 +2,13 @@
 //!
 //! It needs a function that the `expand` rules are done with. Afterwards there is no `switch`, no `both` or `either`
 //! and no library op, and every value that crosses a call is in a named register. The cost is linear.
+//!
+//! `branch both(x, y) -> yes, no` becomes `branch x -> next, no`, and in the new block `branch y -> yes, no`.
 
 mod branches;
 mod calls;
 mod joins;
+mod stack;
 mod switch;
 
 pub use calls::lower_calls;

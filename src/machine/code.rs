@@ -127,6 +127,18 @@ pub enum Operand {
 }
 
 impl Operand {
+    /// The memory at `offset` from a register.
+    pub const fn at(base: Register, offset: i32) -> Operand {
+        Operand::Memory(Address { offset, ..Address::of(Base::Register(base)) })
+    }
+
+    /// The address in an operand that is declared as a place.
+    #[inline]
+    pub fn place(self) -> Address {
+        let Operand::Memory(address) = self else { unreachable!("a place is an address") };
+        address
+    }
+
     /// What an encoding holds of a register, an immediate or a condition.
     #[inline]
     pub fn number(self) -> i64 {

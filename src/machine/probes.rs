@@ -1,8 +1,6 @@
 //! Stack probes: a prologue goes down a page at a time and touches each, so that it cannot step over the guard page.
 
-use gimli::write::CallFrameInstruction;
-
-use super::{Bytes, Emitted, Frame, Instruction, Operand, Target};
+use super::{Bytes, Emitted, Encoding, Frame, Instruction, Operand};
 
 pub const PAGE: i32 = 4096;
 /// More pages are probed in a loop. That needs a frame pointer, for the unwinder to find its way by.
@@ -24,7 +22,7 @@ impl Frame {
     }
 
     /// Goes down from `depth` by all probed pages.
-    pub fn probe(&self, target: &dyn Target, depth: i32, probe: Probe, out: &mut Vec<Emitted>) {
+    pub fn probe(&self, target: &dyn Encoding, depth: i32, probe: Probe, out: &mut Vec<Emitted>) {
         let Probe { page: [descend, touch], start, repeat: [count, mut branch] } = probe;
         if self.has_frame_pointer && self.probed_pages() > UNROLLED_PAGES {
             let (body, mut encoded) = ([descend, touch, count], Bytes::default());
@@ -33,9 +31,8 @@ impl Frame {
             return out.extend([start, &body, &[branch]].concat().into_iter().map(Emitted::Instruction));
         }
         for page in 1..=self.probed_pages() {
-            let unwind = Emitted::Unwind(CallFrameInstruction::CfaOffset(depth + page * PAGE));
             out.push(Emitted::Instruction(descend));
-            out.extend((!self.has_frame_pointer).then_some(unwind));
+            out.extend(self.note_depth(depth + page * PAGE));
             out.push(Emitted::Instruction(touch));
         }
     }

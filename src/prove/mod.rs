@@ -47,7 +47,8 @@ pub struct Proving {
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "PROGRAM", env = "OCELLUS_SOLVER"))]
     pub solver: Option<PathBuf>,
     /// How long the solver may take for one query
-    #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "SECONDS", default_value = "30", value_parser = parse_seconds))]
+    #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "SECONDS"))]
+    #[cfg_attr(feature = "cli", arg(default_value = "30", value_parser = parse_seconds))]
     pub timeout: Duration,
     /// Where proofs are remembered [default: ~/.cache/ocellus]
     #[cfg_attr(feature = "cli", arg(long, help_heading = "Proving", value_name = "DIR", env = "OCELLUS_CACHE"))]

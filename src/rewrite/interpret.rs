@@ -7,7 +7,7 @@ use crate::dsl::Program;
 use crate::dsl::expression::{Expression, Operation, TypeOf};
 use crate::dsl::fact::Fact;
 use crate::dsl::primitive::{fused_multiply_add, join_lanes};
-use crate::dsl::rule::{Condition, Rule, Step};
+use crate::dsl::rule::{Condition, Head, Rule, Step};
 use crate::ir::{Op, Type};
 
 /// A rule whose ops have matched.
@@ -69,10 +69,7 @@ impl<'a, G: Graph> Match<'a, G> {
     }
 
     pub fn ty(&self, graph: &G, ty: TypeOf) -> Type {
-        match ty {
-            TypeOf::Fixed(ty) => ty,
-            TypeOf::Value(value) => graph.ty(self.values[value]),
-        }
+        ty.resolve(|value| graph.ty(self.values[value]))
     }
 
     pub fn compute(&self, graph: &G, expression: &Expression, lane: u128) -> u128 {
@@ -94,4 +91,8 @@ impl<'a, G: Graph> Match<'a, G> {
             Operation::Effect(_) => unreachable!("only meanings have effects"),
         }
     }
+}
+
+pub(super) fn op_of(head: Head) -> Op {
+    if let Head::Op(op) = head { Op::numbered(op) } else { Op::Const }
 }

@@ -4,11 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::interpret::Match;
+use super::interpret::{Match, op_of};
 use super::trace::Trace;
 use super::{Graph, RuleId};
 use crate::dsl::Program;
-use crate::dsl::rule::{Head, Rule, Stage};
+use crate::dsl::rule::Rule;
+use crate::dsl::stage::Stage;
 use crate::dsl::tree::{self, Decision, Path};
 use crate::ir::{Arch, Op};
 
@@ -55,8 +56,8 @@ impl RuleSet {
         for (index, rule) in program.rules.iter().enumerate() {
             let is_traced = trace.as_ref().is_some_and(|trace| trace.follows(RuleId(index)));
             let targets = (0..program.targets.len()).filter(|&target| rule.applies_to(target));
-            for key in targets.filter(|_| is_traced || rule.is_loaded()).map(|target| (target, rule.stage, rule.root()))
-            {
+            for target in targets.filter(|_| is_traced || rule.is_loaded()) {
+                let key = (target, rule.stage, rule.root());
                 let root = || Box::new(Root { key, is_traced, loaded: OnceLock::new(), all: OnceLock::new() });
                 roots[position(&program, key)].get_or_insert_with(root).is_traced |= is_traced;
             }
@@ -133,10 +134,6 @@ fn branches(decisions: &[Decision], passed: &mut Vec<Path>) -> Vec<Branch> {
         }
     };
     decisions.iter().map(branch).collect()
-}
-
-pub(super) fn op_of(head: Head) -> Op {
-    if let Head::Op(op) = head { Op::numbered(op) } else { Op::Const }
 }
 
 /// Offers each rule whose ops match to `visit`, until that says that the search is over.

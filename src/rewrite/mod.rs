@@ -19,7 +19,8 @@ use trace::{Event, Trace};
 
 use crate::dsl::Program;
 use crate::dsl::fact::Fact;
-use crate::dsl::rule::{Origin, Stage};
+use crate::dsl::rule::Origin;
+use crate::dsl::stage::Stage;
 use crate::ir::{Arch, Op, Type};
 
 /// How many ops deep the search for known bits goes.

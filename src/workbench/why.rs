@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::counted;
 use crate::driver::{Observer, Snapshot, load};
 use crate::dsl::Program;
-use crate::dsl::rule::{self, Head, Origin, Rule};
+use crate::dsl::rule::{Head, Origin, Rule};
+use crate::dsl::stage::Stage as RuleStage;
 use crate::ir::{Arch, Op};
 use crate::rewrite::RuleId;
 use crate::rewrite::trace::{Choice, Event, Miss, Trace};
@@ -75,9 +76,9 @@ fn follow(compiler: &Compiler, module: &Module, program: &Arc<Program>, id: Rule
 
 /// Whether `other` may take an instruction away before `rule` is tried on it.
 fn forestalls(other: &Rule, rule: &Rule) -> bool {
-    let takes_operands = other.stage == rule.stage && matches!(rule.stage, rule::Stage::Select | rule::Stage::Peephole);
+    let takes_operands = other.stage == rule.stage && matches!(rule.stage, RuleStage::Select | RuleStage::Peephole);
     let is_inside = || other.pattern.nodes()[1..].iter().any(|node| node.head == Head::Op(rule.root()));
-    other.stage < rule.stage && other.stage != rule::Stage::Saturate && other.root() == rule.root()
+    other.stage < rule.stage && other.stage != RuleStage::Saturate && other.root() == rule.root()
         || takes_operands && is_inside()
 }
 

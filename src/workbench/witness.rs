@@ -3,7 +3,8 @@
 use crate::analysis::uses::count_and_sweep;
 use crate::analysis::{Cfg, Flow};
 use crate::dsl::fact::Fact;
-use crate::dsl::rule::{Head, Pattern, Rule, Stage};
+use crate::dsl::rule::{Head, Pattern, Rule};
+use crate::dsl::stage::Stage;
 use crate::ir::{Arch, Block, Edge, Function, Marks, Module, Op, Properties, Register, Slot, Traits, Type, Value};
 use crate::machine::{Address, Base, Code, CodeBlock, Instruction, Operand};
 use crate::prove::Example;

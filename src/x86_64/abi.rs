@@ -2,11 +2,12 @@
 
 use object::elf;
 
+use super::X8664;
 use super::registers::*;
-use crate::ir::{Arch, Block, Function, Op, Properties, Register, Slot, Type, Value};
-use crate::machine::{ArgumentUsage, Description, Price};
+use crate::ir::{Arch, Function, Op, Properties, Register, Type, Value};
+use crate::machine::{Abi, ArgumentUsage, Description, Price};
 
-pub static DESCRIPTION: Description = Description {
+static DESCRIPTION: Description = Description {
     arch: Arch::X8664,
     // The first eight need no REX prefix, and an address on rbp, r12 or r13 takes a byte more.
     allocation_order: &[
@@ -53,11 +54,16 @@ pub static DESCRIPTION: Description = Description {
     protection_note: (0xc000_0002, &[Properties::MARKS_TARGETS, Properties::SHADOW_STACK]),
 };
 
-/// A `va_list` holds the offsets of the next saved integer and float register, the address of the next argument on the
-/// stack, and the address of the saved registers.
-pub fn start_variadic(function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
-    let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
-    let [integers, floats] = unnamed.map(|range| function.constant(Type::I32, range.start as u64));
-    let incoming = function.slot_address(Slot::INCOMING);
-    vec![(0, integers), (4, floats), (8, function.offset(Block::ENTRY, incoming, named.stack as i64)), (16, area)]
+impl Abi for X8664 {
+    fn description(&self) -> &'static Description {
+        &DESCRIPTION
+    }
+
+    /// A `va_list` holds the offsets of the next saved integer and float register, the address of the next argument on the
+    /// stack, and the address of the saved registers.
+    fn start_variadic(&self, function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
+        let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
+        let [integers, floats] = unnamed.map(|range| function.constant(Type::I32, range.start as u64));
+        vec![(0, integers), (4, floats), (8, named.next_on_stack(function)), (16, area)]
+    }
 }

@@ -4,9 +4,10 @@ mod system;
 
 use object::elf::{self, RelocationType};
 
+use super::X8664;
 use super::registers::{RAX, RSP};
 use crate::ir::{Op, Register, Type};
-use crate::machine::{Address, Base, Bytes, Instruction, Operand, Relocation, operand_index};
+use crate::machine::{Address, Base, Bytes, Encoding, Instruction, Operand, operand_index};
 
 include!(concat!(env!("OUT_DIR"), "/x86_64_encodings.rs"));
 
@@ -14,36 +15,48 @@ const REX: u8 = 0x40;
 const REX_W: u8 = 0x48;
 const OPERAND_SIZE: u8 = 0x66;
 
+impl Encoding for X8664 {
+    fn encode(&self, instruction: &Instruction, out: &mut Bytes) {
+        Encoder { instruction, out, ty: instruction.ty, relocation: elf::R_X86_64_PC32 }.dispatch(instruction);
+    }
+
+    fn jump_sizes(&self, op: Op) -> &'static [(u8, i32)] {
+        if op == Op::X64Jcc { &[(2, 127), (6, i32::MAX)] } else { &[(2, 127), (5, i32::MAX)] }
+    }
+
+    /// The recommended no-ops of Intel's manual, volume 2B, by length.
+    fn pad(&self, mut length: usize, out: &mut Vec<u8>) {
+        const NO_OPS: [&[u8]; 9] = [
+            &[0x90],
+            &[0x66, 0x90],
+            &[0x0f, 0x1f, 0x00],
+            &[0x0f, 0x1f, 0x40, 0x00],
+            &[0x0f, 0x1f, 0x44, 0x00, 0x00],
+            &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
+            &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
+            &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+            &[0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+        ];
+        while length > 0 {
+            let no_op = NO_OPS[length.min(NO_OPS.len()) - 1];
+            out.extend(no_op);
+            length -= no_op.len();
+        }
+    }
+
+    fn resolve(&self, kind: RelocationType, field: &mut [u8], distance: i64) -> bool {
+        let distance =
+            i32::try_from(distance).ok().filter(|_| kind == elf::R_X86_64_PC32 || kind == elf::R_X86_64_PLT32);
+        distance.map(|distance| field[..4].copy_from_slice(&distance.to_le_bytes())).is_some()
+    }
+}
+
 struct Encoder<'a> {
     instruction: &'a Instruction,
     out: &'a mut Bytes,
     /// The operand size, which a form may override.
     ty: Type,
     relocation: RelocationType,
-}
-
-pub fn encode(instruction: &Instruction, out: &mut Bytes) {
-    Encoder { instruction, out, ty: instruction.ty, relocation: elf::R_X86_64_PC32 }.dispatch(instruction);
-}
-
-/// The recommended no-ops of Intel's manual, volume 2B, by length.
-pub fn pad(mut length: usize, out: &mut Vec<u8>) {
-    const NO_OPS: [&[u8]; 9] = [
-        &[0x90],
-        &[0x66, 0x90],
-        &[0x0f, 0x1f, 0x00],
-        &[0x0f, 0x1f, 0x40, 0x00],
-        &[0x0f, 0x1f, 0x44, 0x00, 0x00],
-        &[0x66, 0x0f, 0x1f, 0x44, 0x00, 0x00],
-        &[0x0f, 0x1f, 0x80, 0x00, 0x00, 0x00, 0x00],
-        &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-        &[0x66, 0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
-    ];
-    while length > 0 {
-        let no_op = NO_OPS[length.min(NO_OPS.len()) - 1];
-        out.extend(no_op);
-        length -= no_op.len();
-    }
 }
 
 /// A register's number, an opcode's extension, or an immediate.
@@ -148,10 +161,9 @@ impl Encoder<'_> {
     }
 
     fn relative(&mut self, opcode: u32, symbol: Operand) {
-        let Operand::Memory(address) = symbol else { unreachable!("a place is an address") };
         self.relocation = elf::R_X86_64_PLT32;
         self.plain(opcode);
-        self.relocated(address, 0);
+        self.relocated(symbol.place(), 0);
     }
 
     fn jump(&mut self) {
@@ -277,12 +289,7 @@ impl Encoder<'_> {
     /// A 32-bit distance from the end of the instruction, which has `following` more bytes.
     fn relocated(&mut self, address: Address, following: usize) {
         let addend = i64::from(address.offset) - 4 - following as i64;
-        self.out.relocations.push(Relocation {
-            offset: self.out.bytes.len() as u32,
-            kind: self.relocation,
-            target: address.base,
-            addend,
-        });
+        self.out.relocate(self.relocation, address.base, addend);
         self.little_endian(0, 4);
     }
 }

@@ -3,7 +3,7 @@
 use object::elf::{self, RelocationType};
 
 use super::X8664;
-use crate::machine::{Loader, Route, Target};
+use crate::machine::{Encoding, Loader, Route};
 
 /// `jmp *2(%rip)`, and two traps.
 pub static LOADER: Loader = Loader { route, relocate, jump_through_next_word: [0xff, 0x25, 2, 0, 0, 0, 0xcc, 0xcc] };

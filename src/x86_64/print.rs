@@ -1,23 +1,26 @@
 //! Operands in AT&T syntax, as llvm-objdump spells them.
 
+use super::X8664;
 use crate::ir::{Arch, Register, Type};
-use crate::machine::{Address, Base, Operand, signed_hex};
+use crate::machine::{Address, Base, Operand, Printing, signed_hex};
 
 const CONDITIONS: [&str; 16] = ["o", "no", "b", "ae", "e", "ne", "be", "a", "s", "ns", "p", "np", "l", "ge", "le", "g"];
 
-pub fn operand(operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {
-    let ty = style.parse().map_or(ty, Type::holding);
-    match (operand, style) {
-        (_, "size") => suffix(ty).to_owned(),
-        (Operand::Register(number), _) => register(number, ty),
-        (Operand::Immediate(number), "offset") => signed_hex(number),
-        (Operand::Immediate(number), _) => format!("${}", signed_hex(ty.signed(number as u128) as i64)),
-        (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
-        (Operand::Memory(address), "name") => name(address.base),
-        (Operand::Memory(address), "tpoff") => format!("${}@TPOFF", name(address.base)),
-        (Operand::Memory(address), "got") => format!("{}@GOTPCREL(%rip)", name(address.base)),
-        (Operand::Memory(address), _) => memory(address, name),
-        (Operand::None | Operand::Jump { .. }, _) => String::new(),
+impl Printing for X8664 {
+    fn print_operand(&self, operand: Operand, ty: Type, style: &str, name: &dyn Fn(Base) -> String) -> String {
+        let ty = style.parse().map_or(ty, Type::holding);
+        match (operand, style) {
+            (_, "size") => suffix(ty).to_owned(),
+            (Operand::Register(number), _) => register(number, ty),
+            (Operand::Immediate(number), "offset") => signed_hex(number),
+            (Operand::Immediate(number), _) => format!("${}", signed_hex(ty.signed(number as u128) as i64)),
+            (Operand::Condition(code), _) => CONDITIONS[usize::from(code)].to_owned(),
+            (Operand::Memory(address), "name") => name(address.base),
+            (Operand::Memory(address), "tpoff") => format!("${}@TPOFF", name(address.base)),
+            (Operand::Memory(address), "got") => format!("{}@GOTPCREL(%rip)", name(address.base)),
+            (Operand::Memory(address), _) => memory(address, name),
+            (Operand::None | Operand::Jump { .. }, _) => String::new(),
+        }
     }
 }
 

@@ -1,15 +1,21 @@
-//! Checks the text of one rule and infers its types.
+//! Checks the text of one rule or declaration, and infers its types.
 
+mod declaration;
+mod inference;
 mod pattern;
 mod replacement;
 mod safety;
+mod scope;
+
+use inference::{Inference, TypeVariable};
+use scope::{Draft, Scope, check_arity};
 
 use super::Program;
 use super::declaration::{Declaration, Kind, Traits};
 use super::diagnostic::{Result, Span, fail};
-use super::expression::{Draft, Scope, TypeOf, check_arity};
-use super::inference::{Inference, TypeVariable};
-use super::rule::{Condition, Origin, Rule, Stage, Step};
+use super::expression::TypeOf;
+use super::rule::{Condition, Origin, Rule, Step};
+use super::stage::Stage;
 use super::syntax::{Name, Rewrite, Term};
 use super::types::Type;
 
@@ -26,39 +32,20 @@ impl Rule {
         let stage = Stage::ALL.into_iter().find(|stage| stage.keyword() == source.stage).expect("a keyword");
         let mut checker = Checker::new(program, stage, target);
         let pattern = checker.root_pattern(&source.pattern)?;
-        let first_of_sibling = checker.scope.values.len();
         let sibling = source.sibling.as_ref().map(|term| checker.root_pattern(term)).transpose()?;
         if let (Some(term), Stage::Saturate | Stage::Hoist | Stage::Finish) = (&source.sibling, stage) {
             fail!(term.span, "{} rules cannot match a sibling", stage.name());
         }
         checker.protect_loads(&pattern, &mut Vec::new());
         checker.matched = checker.scope.values.len();
-        checker.check_size(&source.name.span)?;
+        let size = checker.size(&source.name.span)?;
         checker.clauses.extend(source.guard.iter().flat_map(Term::clauses).map(Term::to_string));
         checker.guard = source.guard.as_ref().map(|guard| checker.scope.check_test(guard)).transpose()?;
 
-        for (name, term) in &source.statements {
-            let value = checker.build(term)?;
-            if let Some(name) =
-                name.as_ref().filter(|name| checker.scope.names.insert(name.text.clone(), value).is_some())
-            {
-                fail!(name.span, "`{}` is bound already", name.text);
-            }
-        }
+        checker.build_statements(&source.statements)?;
         let replacement = checker.replace(0, &source.replacement)?;
-        let mut sibling_replacement = None;
-        if let Some((name, term, place)) = &source.second_root {
-            for name in [name].into_iter().chain(place) {
-                let value = checker.scope.value_named(&name.text, &name.span)?;
-                let is_sibling =
-                    value == first_of_sibling || checker.conditions.contains(&Condition::Same(value, first_of_sibling));
-                if sibling.is_none() || !is_sibling {
-                    fail!(name.span, "`{}` does not name the sibling", name.text);
-                }
-            }
-            sibling_replacement = Some(checker.replace(first_of_sibling, term)?);
-            checker.protect_sibling(first_of_sibling, place.is_some(), &name.span)?;
-        }
+        let second_root = source.second_root.as_ref();
+        let sibling_replacement = second_root.map(|it| checker.replace_sibling(sibling.as_ref(), it)).transpose()?;
         if stage == Stage::Peephole {
             [&pattern].into_iter().chain(&sibling).for_each(|root| checker.protect_folded_loads(root));
             checker.protect_upper_half(replacement);
@@ -81,6 +68,7 @@ impl Rule {
             file,
             pattern,
             sibling,
+            size,
             types: scope.values[..checker.matched].iter().map(|value| scope.types.allowed(value.ty)).collect(),
             conditions: checker.conditions(&span)?,
             guard: checker.guard.as_ref().map(|guard| scope.settle(guard, checker.matched, &span)).transpose()?.into(),
@@ -145,12 +133,12 @@ impl<'program> Checker<'program> {
     }
 
     /// The decision tree has the rule once for each order of its operands.
-    fn check_size(&self, span: &Span) -> Result<()> {
-        let commutative = (0..self.matched).filter(|&value| self.has_trait(value, Traits::COMMUTATIVE));
-        if commutative.count() > MOST_COMMUTATIVE_OPS {
+    fn size(&self, span: &Span) -> Result<usize> {
+        let commutative = (0..self.matched).filter(|&value| self.has_trait(value, Traits::COMMUTATIVE)).count();
+        if commutative > MOST_COMMUTATIVE_OPS {
             fail!(span, "a rule may match at most {MOST_COMMUTATIVE_OPS} commutative ops"; "rewrite in several steps");
         }
-        Ok(())
+        Ok(self.ops.len() << commutative)
     }
 
     fn op(&self, name: &Name, arity: usize) -> Result<(usize, &'program Declaration)> {

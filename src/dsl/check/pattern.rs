@@ -1,10 +1,11 @@
 //! The left side of a rule.
 
+use super::inference::TypeVariable;
 use super::{Checker, port_types};
 use crate::dsl::declaration::Traits;
 use crate::dsl::diagnostic::{Result, Span, fail};
-use crate::dsl::inference::TypeVariable;
-use crate::dsl::rule::{Condition, Head, Pattern, Stage};
+use crate::dsl::rule::{Condition, Head, Pattern};
+use crate::dsl::stage::Stage;
 use crate::dsl::syntax::{Form, Term};
 use crate::dsl::types::{Type, TypeSet};
 

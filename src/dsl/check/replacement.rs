@@ -1,14 +1,49 @@
 //! The right side of a rule.
 
+use super::inference::TypeVariable;
+use super::scope::Draft;
 use super::{Checker, DraftStep};
 use crate::dsl::declaration::{Kind, Role, Traits};
 use crate::dsl::diagnostic::{Result, fail};
-use crate::dsl::expression::{Draft, Operation};
-use crate::dsl::inference::TypeVariable;
-use crate::dsl::rule::Stage;
+use crate::dsl::expression::Operation;
+use crate::dsl::rule::{Condition, Pattern};
+use crate::dsl::stage::Stage;
 use crate::dsl::syntax::{Form, Name, Term};
 
 impl Checker<'_> {
+    pub(super) fn build_statements(&mut self, statements: &[(Option<Name>, Term)]) -> Result<()> {
+        for (name, term) in statements {
+            let value = self.build(term)?;
+            if let Some(name) = name
+                && self.scope.names.insert(name.text.clone(), value).is_some()
+            {
+                fail!(name.span, "`{}` is bound already", name.text);
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks `name = term`, with or without `at place`.
+    pub(super) fn replace_sibling(
+        &mut self,
+        sibling: Option<&Pattern>,
+        (name, term, place): &(Name, Term, Option<Name>),
+    ) -> Result<usize> {
+        let value = self.sibling_named(sibling, name)?;
+        place.iter().try_for_each(|place| self.sibling_named(sibling, place).map(drop))?;
+        let replacement = self.replace(value, term)?;
+        self.protect_sibling(value, place.is_some(), &name.span)?;
+        Ok(replacement)
+    }
+
+    fn sibling_named(&self, sibling: Option<&Pattern>, name: &Name) -> Result<usize> {
+        let named = self.scope.value_named(&name.text, &name.span)?;
+        match sibling.map(|pattern| pattern.value) {
+            Some(value) if named == value || self.conditions.contains(&Condition::Same(named, value)) => Ok(value),
+            _ => fail!(name.span, "`{}` does not name the sibling", name.text),
+        }
+    }
+
     pub(super) fn replace(&mut self, matched: usize, term: &Term) -> Result<usize> {
         let value = self.build(term)?;
         // What takes over a sibling's effect may have results of its own.
@@ -24,7 +59,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
-    pub(super) fn build(&mut self, term: &Term) -> Result<usize> {
+    fn build(&mut self, term: &Term) -> Result<usize> {
         let (step, ty) = match &term.form {
             Form::Name(name) => return self.scope.value_named(name, &term.span),
             Form::Typed(inner, annotation) => {

@@ -1,13 +1,15 @@
 //! What the engines require of a rule, whatever its author wrote: no load runs twice or past a store, and no value is
 //! used before it exists.
 
+use super::scope::Draft;
 use super::{Checker, DraftStep};
 use crate::dsl::declaration::{Kind, Traits};
 use crate::dsl::diagnostic::{Result, Span, fail};
-use crate::dsl::expression::{Draft, Operation};
+use crate::dsl::expression::Operation;
 use crate::dsl::fact::Fact;
 use crate::dsl::primitive::Primitive;
-use crate::dsl::rule::{Condition, Head, Pattern, Stage};
+use crate::dsl::rule::{Condition, Head, Pattern};
+use crate::dsl::stage::Stage;
 use crate::dsl::types::Type;
 
 impl Checker<'_> {

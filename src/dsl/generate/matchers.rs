@@ -5,7 +5,8 @@
 use super::expression::Context;
 use super::{emit, op_path};
 use crate::dsl::Program;
-use crate::dsl::rule::{Condition, Head, Rule, Stage, Step};
+use crate::dsl::rule::{Condition, Head, Rule, Step};
+use crate::dsl::stage::Stage;
 use crate::dsl::tree::{self, Decision, Path};
 
 pub fn matchers(program: &Program) -> String {

@@ -1,35 +1,13 @@
 //! Lays out a `.rules` file. Tokens and comments stay as they are, and so do the author's line breaks; spaces and
 //! indentation follow from the tokens, and a line that is too long is broken at its loosest joint.
 
+use super::reader::item_starts;
 use super::recovery::parse;
+use super::tokens::{is_letter, tokens};
 use crate::dsl::diagnostic::Diagnostic;
 
 const WIDTH: usize = 120;
 const INDENT: usize = 4;
-const PAIRS: [&str; 9] = ["=>", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||"];
-
-/// Each token and comment with its position.
-pub(super) fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut position = 0;
-    std::iter::from_fn(move || {
-        let rest = text[position..].trim_start_matches([' ', '\t', '\r', '\n', '\u{feff}']);
-        let (start, first) = (text.len() - rest.len(), rest.chars().next()?);
-        let line = || rest.lines().next().unwrap_or(rest);
-        let length = match first {
-            _ if rest.starts_with("//") => line().trim_end().len(),
-            '"' => rest[1..].find(['"', '\n']).map_or(rest.len(), |end| end + 2),
-            _ if is_letter(first) => rest.find(|letter| !is_letter(letter)).unwrap_or(rest.len()),
-            _ if PAIRS.iter().any(|pair| rest.starts_with(pair)) => 2,
-            _ => first.len_utf8(),
-        };
-        position = start + length;
-        Some((start, &rest[..length]))
-    })
-}
-
-fn is_letter(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || "_.$'".contains(letter)
-}
 
 /// A token with the place that it gets.
 #[derive(Clone, Copy)]
@@ -51,7 +29,7 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
     if !faults.is_empty() {
         return Err(faults);
     }
-    let mut pieces = pieces(text, &super::item_starts(text));
+    let mut pieces = pieces(text, &item_starts(text));
     let (mut out, mut start) = (String::new(), 0);
     while start < pieces.len() {
         let end = (start + 1..pieces.len()).find(|&index| pieces[index].breaks > 0).unwrap_or(pieces.len());

@@ -3,10 +3,11 @@
 use pest::Parser;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
-use super::format::tokens;
-use super::{Grammar, Item, Reader, Rule};
+use super::Item;
+use super::reader::{Grammar, Reader, Rule};
+use super::tokens::tokens;
 use crate::dsl::diagnostic::{Diagnostic, Result, Span, fail};
-use crate::dsl::rule::Stage;
+use crate::dsl::stage::Stage;
 
 const MOST_SYNTAX_ERRORS: usize = 50;
 const DEEPEST_NESTING: usize = 48;
@@ -21,8 +22,7 @@ pub fn parse(text: &str) -> (Vec<Item>, Vec<Diagnostic>) {
         let error = match Grammar::parse(Rule::file, &text) {
             Ok(pairs) => {
                 for item in pairs.filter(|pair| pair.as_rule() == Rule::item) {
-                    reader.substitutions.clear();
-                    faults.extend(reader.item(item).err());
+                    faults.extend(reader.read(item).err());
                 }
                 break;
             }
@@ -92,16 +92,8 @@ fn describe(rule: Rule) -> &'static str {
 }
 
 fn keywords() -> impl Iterator<Item = &'static str> {
-    Stage::ALL.map(Stage::keyword).into_iter().chain([
-        "for",
-        "fn",
-        "types",
-        "op",
-        "inst",
-        "form",
-        "registers",
-        "encoding",
-    ])
+    const OTHERS: [&str; 8] = ["for", "fn", "types", "op", "inst", "form", "registers", "encoding"];
+    Stage::ALL.map(Stage::keyword).into_iter().chain(OTHERS)
 }
 
 /// The lines of the item that is faulty at this position, by their first words and their indentation.

@@ -12,7 +12,7 @@ use object::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Linked, Outcome};
-use crate::emit::{Assembled, listing};
+use crate::emit::{Assembled, spelling};
 
 const BYTES_PER_LINE: usize = 16;
 
@@ -58,7 +58,7 @@ impl Linked<'_> {
         for function in functions {
             let place = self.start_of(function);
             let stops = stops.entry(sections[made.partition_point(|&it| it < place.section)].index()).or_default();
-            for (range, text) in listing::lines(self.module, function, place.offset, self.target) {
+            for (range, text) in spelling::lines(self.module, function, place.offset, self.target) {
                 stops.entry(range.start).or_default().instruction = Some(text.replace("*/", "* /"));
                 stops.entry(range.end).or_default();
             }

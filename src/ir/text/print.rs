@@ -26,7 +26,7 @@ pub fn print_function(module: &Module, function: &Function) -> String {
 }
 
 /// Bytes in quotes, escaped so that they are one line of ASCII.
-struct Quoted<'bytes>(pub &'bytes [u8]);
+struct Quoted<'bytes>(&'bytes [u8]);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,7 +4,8 @@ use super::sides::Sides;
 use crate::dsl::declaration::{Declaration, Kind, Role, Traits};
 use crate::dsl::fact::Fact;
 use crate::dsl::primitive::Primitive::NotEqual;
-use crate::dsl::rule::{Stage, Step};
+use crate::dsl::rule::Step;
+use crate::dsl::stage::Stage;
 use crate::dsl::types::Type;
 use crate::prove::formula::{FALSE, TRUE, Term};
 

@@ -6,12 +6,14 @@
 use super::{Claim, Fault, Shown};
 use crate::dsl::Program;
 use crate::dsl::declaration::{Declaration, Traits};
+use crate::dsl::expression::TypeOf;
 use crate::dsl::fact::{FREEZE_DEPTH, Fact};
 use crate::dsl::primitive::Primitive::*;
-use crate::dsl::rule::{Condition, Head, Pattern, Rule, Stage, Step};
+use crate::dsl::rule::{Condition, Head, Pattern, Rule, Step};
+use crate::dsl::stage::Stage;
 use crate::dsl::types::Type;
 use crate::prove::formula::{FALSE, TRUE, Term};
-use crate::prove::machine::{Machine, Operand, World, ports, resolve};
+use crate::prove::machine::{Machine, Operand, World, ports};
 
 pub(super) struct Sides<'a> {
     pub program: &'a Program,
@@ -188,17 +190,14 @@ impl<'a> Sides<'a> {
 
     fn build(&mut self, world: &mut World) {
         for step in &self.rule.steps {
-            let type_of = |ty| resolve(ty, |value| self.values[value].ty);
+            let type_of = |ty: TypeOf| ty.resolve(|value| self.values[value].ty);
             let (ty, results) = match step {
                 Step::Constant(bits) => (type_of(bits.ty), vec![self.machine.compute(bits, &self.values)]),
                 Step::Result { of, index, ty } => (type_of(*ty), vec![self.results[*of][*index]]),
                 Step::Build { op, ty, operands } => {
                     let operands: Vec<_> = operands.iter().map(|&operand| self.values[operand]).collect();
-                    (
-                        type_of(*ty),
-                        [self.machine.run(&self.program.ops[*op], &operands, type_of(*ty), world), vec![FALSE]]
-                            .concat(),
-                    )
+                    let results = self.machine.run(&self.program.ops[*op], &operands, type_of(*ty), world);
+                    (type_of(*ty), [results, vec![FALSE]].concat())
                 }
             };
             let is_constant = matches!(step, Step::Constant(_));
@@ -244,11 +243,9 @@ impl<'a> Sides<'a> {
         let (side, shown) = (if matched == 0 { "pattern" } else { "sibling" }, vec![(ty, expected), (ty, found)]);
         let text = format!("the {side} gives {{}}\nthe replacement gives {{}}");
         if self.rule.stage == Stage::Saturate {
-            let (when, help) = (
-                self.machine.formula.and(differs, world.traps),
-                "the pattern traps here, but a `rule` \
-                must hold for all values; a `prepare` rule may assume that there is no trap",
-            );
+            let when = self.machine.formula.and(differs, world.traps);
+            let help = "the pattern traps here, but a `rule` must hold for all values; a `prepare` rule may assume \
+                that there is no trap";
             self.faults.push(Fault { when, text: text.clone(), shown: shown.clone(), help: help.into() });
         }
         let help = if world.is_unspecified {

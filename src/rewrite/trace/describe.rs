@@ -3,8 +3,7 @@
 use crate::dsl::rule::{Head, Pattern, Rule, Step};
 use crate::ir::{Op, Traits, Type};
 use crate::rewrite::Graph;
-use crate::rewrite::interpret::Match;
-use crate::rewrite::loaded::op_of;
+use crate::rewrite::interpret::{Match, op_of};
 
 pub(super) struct Describer<'a, G: Graph> {
     graph: &'a G,

@@ -8,8 +8,7 @@ use crate::dsl::fact::Fact;
 use crate::dsl::rule::{Condition, Head, Pattern, Rule};
 use crate::dsl::{Program, tree};
 use crate::ir::{Op, Traits};
-use crate::rewrite::interpret::Match;
-use crate::rewrite::loaded::op_of;
+use crate::rewrite::interpret::{Match, op_of};
 use crate::rewrite::{Graph, RuleId};
 
 #[derive(Default)]

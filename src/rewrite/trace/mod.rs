@@ -11,7 +11,8 @@ pub use miss::Miss;
 use super::interpret::Match;
 use super::{Graph, RuleId};
 use crate::dsl::Program;
-use crate::dsl::rule::{Stage, Step};
+use crate::dsl::rule::Step;
+use crate::dsl::stage::Stage;
 
 #[derive(Default)]
 pub struct Trace {

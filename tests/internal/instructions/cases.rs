@@ -44,7 +44,7 @@ impl Case {
 
     pub fn text(&self) -> String {
         let target = target_for(self.instruction.op.info().arch.unwrap());
-        crate::emit::listing::text(&self.instruction, 0, target, &|_| "place".to_owned())
+        crate::emit::spelling::text(&self.instruction, 0, target, &|_| "place".to_owned())
     }
 }
 

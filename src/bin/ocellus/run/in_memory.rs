@@ -9,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
-use ocellus::Image;
+use ocellus::{Arch, Image};
 
 use crate::Outcome;
 use crate::files::fault_in;
@@ -29,7 +29,10 @@ pub struct Program {
 
 impl Program {
     /// Nothing if the program could do otherwise here than when it is linked.
-    pub fn load(object: &[u8]) -> Option<Program> {
+    pub fn load(object: &[u8], target: Arch) -> Option<Program> {
+        if Arch::host() != Some(target) {
+            return None;
+        }
         // SAFETY: loading the C library's mathematics has no effect on this program.
         let mathematics = unsafe { Library::open(Some("libm.so.6"), RTLD_LAZY | RTLD_GLOBAL) }.ok()?;
         // A weak symbol that is missing here may be one that a linker makes, such as `__start_SECTION`.
@@ -40,12 +43,12 @@ impl Program {
             address
         };
         // SAFETY: Ocellus has just made the object, and the user has asked to run whatever is in it.
-        let image = unsafe { Image::from_object(object, resolve) }.ok()?;
+        let image = unsafe { Image::from_object(object, resolve) }.ok().filter(|_| has_all)?;
         // SAFETY: C lets `main` have this type, or leave out parameters.
         let main = unsafe { image.function("main") }.filter(|_| image.exports().any(|name| name == "main"))?;
         // The C library would use a linked program's `malloc` or `opterr` in place of its own.
         let replaces_some = image.exports().any(|name| name != "main" && find(name).is_some());
-        (has_all && !replaces_some).then_some(Program { image, main, _mathematics: mathematics })
+        (!replaces_some).then_some(Program { image, main, _mathematics: mathematics })
     }
 
     pub fn run(&self, name: &OsStr, arguments: &[OsString]) -> Outcome<ExitStatus> {
@@ -103,6 +106,8 @@ fn find(name: &str) -> Option<*const u8> {
         "pthread_atfork" => return Some(libc::pthread_atfork as *const u8),
         _ => {}
     }
+    let name = CString::new(name).ok()?;
     // SAFETY: only the address is taken.
-    unsafe { Library::this().get::<*const u8>(name) }.ok().map(|symbol| *symbol)
+    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    (!address.is_null()).then_some(address.cast_const().cast())
 }

@@ -27,7 +27,7 @@ impl Arguments {
         let module = input.parse(&compiler)?;
         let output = compiler.compile(&module)?;
         self.job.report(output.statistics)?;
-        let status = match in_memory::Program::load(&output.bytes) {
+        let status = match in_memory::Program::load(&output.bytes, module.target()) {
             Some(program) => program.run(self.job.input.as_os_str(), &self.arguments)?,
             None => linked::run(&output.bytes, module.target(), &self.arguments)?,
         };

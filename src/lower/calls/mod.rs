@@ -1,23 +1,19 @@
-//! Gives each argument and result its register or its place on the stack, and finds the tail calls.
+//! Gives each argument and result its register or its place on the stack, and turns library ops into calls.
+
+mod places;
+mod tails;
 
 use std::borrow::Cow;
 
+use places::{Place, assign};
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
+use super::stack;
 use crate::ir::{
-    Block, Function, Marks, Module, Op, Passing, Properties, Register, Repeat, STACK_ALIGNMENT, Slot, SlotData, Type,
-    Value,
+    Block, Function, Marks, Module, Op, Passing, Properties, Register, STACK_ALIGNMENT, Slot, SlotData, Type, Value,
 };
-use crate::machine::{ArgumentUsage, Description, PAGE, Target, UNROLLED_PAGES};
-
-const WORD: u64 = 8;
-
-#[derive(Clone, Copy)]
-enum Place {
-    Register(Register),
-    Stack(u64),
-}
+use crate::machine::{ArgumentUsage, Description, Target};
 
 struct Lowering<'a> {
     function: &'a mut Function,
@@ -30,7 +26,6 @@ struct Lowering<'a> {
     stack_alignment: u64,
     /// The bytes of the arguments on the stack, which a tail call may use for its own.
     incoming: u64,
-    repeats: Vec<Repeat>,
     /// The library ops that end their blocks, and so become jumps.
     library_tails: FxHashSet<Value>,
     needs_expansion: bool,
@@ -54,43 +49,21 @@ pub fn lower_calls(
         va_list: Vec::new(),
         stack_alignment: STACK_ALIGNMENT,
         incoming: 0,
-        repeats: Vec::new(),
         library_tails: FxHashSet::default(),
         needs_expansion: false,
         has_aliases: false,
     };
-    let starts_list = |function: &Function| {
-        function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart)
-    };
-    let is_variadic = lowering.function.properties.contains(Properties::VARIADIC) && starts_list(lowering.function);
-    let mut instructions = std::mem::take(&mut lowering.function[Block::ENTRY].instructions);
-    let named = lowering.parameters();
-    lowering.incoming = named.stack;
-    if is_variadic {
-        lowering.va_list = target.start_variadic(lowering.function, named);
-    }
-    lowering.function[Block::ENTRY].instructions.append(&mut instructions);
+    lowering.enter(target);
     let tail_calls = tail_calls
         && lowering.result_address.is_none()
         && !lowering.function.properties.contains(Properties::CALLS_SETJMP);
     for block in lowering.function.blocks.keys().filter(|_| tail_calls) {
-        lowering.find_tail_call(block);
+        if let Some(library_op) = tails::convert(lowering.function, description, block) {
+            lowering.library_tails.insert(library_op);
+        }
     }
-    let is_lowered_here =
-        |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
-    lowering.rewrite_each(is_lowered_here, Lowering::instruction)?;
-    if lowering.stack_alignment > STACK_ALIGNMENT {
-        lowering.realign_stack();
-    }
-    if lowering.function.properties.contains(Properties::DYNAMIC_STACK) {
-        lowering.rewrite_each(|op| op == Op::Allocate, Lowering::allocate)?;
-    }
-    let Function { properties, slots, .. } = lowering.function;
-    let size = || slots.values().fold(0, |total, slot| slot.size.saturating_add(total));
-    if properties.contains(Properties::PROBES_STACK) && size() > (UNROLLED_PAGES * PAGE) as u64 {
-        *properties |= Properties::FRAME_POINTER;
-    }
-    lowering.function.make_loops(lowering.repeats);
+    lowering.blocks()?;
+    stack::lower(lowering.function, lowering.stack_alignment);
     if lowering.has_aliases {
         lowering.function.resolve_aliases();
     }
@@ -98,11 +71,22 @@ pub fn lower_calls(
 }
 
 impl Lowering<'_> {
-    fn rewrite_each(
-        &mut self,
-        wanted: impl Fn(Op) -> bool,
-        lower: impl Fn(&mut Self, Value) -> Result<(), String>,
-    ) -> Result<(), String> {
+    /// Puts the parameters in their places, before all else in the entry block.
+    fn enter(&mut self, target: &dyn Target) {
+        let function = &*self.function;
+        let starts_list = function.properties.contains(Properties::VARIADIC)
+            && function.blocks.values().flat_map(|it| &it.instructions).any(|&it| function[it].op == Op::VaStart);
+        let mut instructions = std::mem::take(&mut self.function[Block::ENTRY].instructions);
+        let named = self.parameters();
+        self.incoming = named.stack;
+        if starts_list {
+            self.va_list = target.start_variadic(self.function, named);
+        }
+        self.function[Block::ENTRY].instructions.append(&mut instructions);
+    }
+
+    fn blocks(&mut self) -> Result<(), String> {
+        let wanted = |op: Op| op.passes_values() || op.info().calls.is_some() || matches!(op, Op::VaStart | Op::VaCopy);
         let mut rest = Vec::new();
         for block in self.function.blocks.keys() {
             let Some(first) = self.function[block].instructions.iter().position(|&it| wanted(self.function[it].op))
@@ -113,7 +97,7 @@ impl Lowering<'_> {
             rest.extend(self.function[block].instructions.drain(first..));
             for instruction in rest.drain(..) {
                 if wanted(self.function[instruction].op) {
-                    lower(self, instruction)?;
+                    self.instruction(instruction)?;
                 } else {
                     self.function[block].instructions.push(instruction);
                 }
@@ -142,56 +126,10 @@ impl Lowering<'_> {
         self.needs_expansion = true;
     }
 
-    fn assign(&self, values: &[Value], passings: &[Passing]) -> (SmallVec<[Place; 8]>, ArgumentUsage) {
-        let (mut places, mut usage) = (SmallVec::new(), ArgumentUsage::default());
-        while let Some(&value) = values.get(places.len()) {
-            let ty = self.function[value].ty;
-            let class = usize::from(ty.is_float());
-            let (registers, together) = (self.description.arguments[class], self.description.keeps_runs_together);
-            // The number of values, and their size and alignment if they go on the stack.
-            let (count, size, alignment) = match passings[places.len()] {
-                Passing::Register(register) => {
-                    places.push(Place::Register(register));
-                    continue;
-                }
-                Passing::Result if let Some(register) = self.description.result_address_register => {
-                    places.push(Place::Register(register));
-                    continue;
-                }
-                Passing::Half => {
-                    usage.registers[class] += usage.registers[class] & usize::from(together);
-                    (2, 2 * WORD, 2 * WORD)
-                }
-                Passing::Run { count, alignment } if together => {
-                    (count.into(), u64::from(count) * u64::from(ty.bytes()), alignment.into())
-                }
-                Passing::Copy { size, alignment } => (0, size.into(), alignment.into()),
-                Passing::Plain | Passing::Run { .. } | Passing::Result => (1, ty.bytes().into(), ty.bytes().into()),
-            };
-            match registers.get(usage.registers[class]..usage.registers[class] + count) {
-                Some(registers) if count > 0 => {
-                    places.extend(registers.iter().copied().map(Place::Register));
-                    usage.registers[class] += count;
-                }
-                _ => {
-                    let start = usage.stack.next_multiple_of(alignment);
-                    places.extend(
-                        (0..count.max(1) as u64).map(|index| Place::Stack(start + index * u64::from(ty.bytes()))),
-                    );
-                    if together && count > 0 {
-                        usage.registers[class] = registers.len();
-                    }
-                    usage.stack = (start + size).next_multiple_of(WORD);
-                }
-            }
-        }
-        (places, usage)
-    }
-
     fn parameters(&mut self) -> ArgumentUsage {
         let parameters = std::mem::take(&mut self.function[Block::ENTRY].parameters);
         let passings = std::mem::take(&mut self.function.parameters);
-        let (places, usage) = self.assign(&parameters, &passings);
+        let (places, usage) = assign(self.function, self.description, &parameters, &passings);
         for ((parameter, passing), place) in parameters.into_iter().zip(passings).zip(places) {
             match place {
                 Place::Register(register) => {
@@ -211,52 +149,6 @@ impl Lowering<'_> {
             }
         }
         usage
-    }
-
-    /// A call whose results are returned at once, here or in the next block, becomes the block's terminator.
-    fn find_tail_call(&mut self, block: Block) {
-        let function = &*self.function;
-        let [.., call, terminator] = function[block].instructions[..] else { return };
-        if !function[call].marks.contains(Marks::TAIL) {
-            return;
-        }
-        let returned: SmallVec<[Value; 2]> = match (function[terminator].op, &function[block].edges[..]) {
-            (Op::Return, _) => function.operands(terminator).into(),
-            (Op::Jump, [edge]) => {
-                let [exit] = function[edge.target].instructions[..] else { return };
-                let position =
-                    |value| function[edge.target].parameters.iter().position(|&parameter| parameter == value);
-                if function[exit].op != Op::Return {
-                    return;
-                }
-                function
-                    .operands(exit)
-                    .iter()
-                    .map(|&value| position(value).map_or(value, |index| function[edge.arguments][index]))
-                    .collect()
-            }
-            _ => return,
-        };
-        let returns_results = function.results(call).map(|(_, result)| result).take(returned.len()).eq(returned);
-        let is_lost = |passing: &Passing| {
-            let lost = self.description.callee_saved | self.description.tail_call_register.bit();
-            matches!(passing, Passing::Register(register) if lost & register.bit() != 0)
-        };
-        let has_registers = || {
-            !function.passings(call).iter().any(is_lost)
-                && self.assign(&function.operands(call)[1..], function.passings(call)).1.stack == 0
-        };
-        match function[call].op {
-            _ if !returns_results => return,
-            Op::Memcpy | Op::Memmove | Op::Memset => _ = self.library_tails.insert(call),
-            Op::Call if has_registers() => {
-                let node = &mut self.function[call];
-                (node.op, node.ty, node.next_result) = (Op::TailCall, Type::Void, None.into());
-            }
-            _ => return,
-        }
-        self.function[block].instructions.pop();
-        self.function[block].edges.clear();
     }
 
     fn instruction(&mut self, instruction: Value) -> Result<(), String> {
@@ -298,7 +190,7 @@ impl Lowering<'_> {
     fn call(&mut self, call: Value, operands: &[Value]) -> Result<(), String> {
         self.result_registers(self.function.results(call).map(|(_, result)| result))?;
         let passings: SmallVec<[Passing; 8]> = self.function.passings(call).into();
-        let (places, usage) = self.assign(&operands[1..], &passings);
+        let (places, usage) = assign(self.function, self.description, &operands[1..], &passings);
         // In a second round every argument has a register, and may have a float one.
         let named =
             passings.last().copied().filter(|it| matches!(it, Passing::Register(register) if !register.is_float()));
@@ -328,8 +220,8 @@ impl Lowering<'_> {
                 }
             }
         }
-        if let (true, Some(register)) =
-            (self.function[call].marks.contains(Marks::VARIADIC), self.description.float_count_register)
+        if self.function[call].marks.contains(Marks::VARIADIC)
+            && let Some(register) = self.description.float_count_register
         {
             kept.push(self.function.constant(Type::I32, usage.registers[1] as u64));
             registers.push(Passing::Register(register));
@@ -342,8 +234,9 @@ impl Lowering<'_> {
             self.function.properties |= Properties::FRAME_POINTER;
         }
         self.function[call].marks -= Marks::VARIADIC | Marks::TAIL;
-        let outgoing = &mut self.function.slots[Slot::OUTGOING].size;
-        *outgoing = if area == Slot::OUTGOING { usage.stack.max(*outgoing) } else { *outgoing };
+        if area == Slot::OUTGOING {
+            self.function.slots[area].size = usage.stack.max(self.function.slots[area].size);
+        }
         self.finish(call, &kept, registers);
         Ok(())
     }
@@ -399,48 +292,5 @@ impl Lowering<'_> {
         }
         self.alias(instruction, result);
         Ok(())
-    }
-
-    /// An allocation of nothing, before all else, aligns the stack pointer.
-    fn realign_stack(&mut self) {
-        self.function.properties |= Properties::DYNAMIC_STACK;
-        let nothing = self.function.constant(Type::I64, 0);
-        let allocation = self.function.add(Block::ENTRY, Op::Allocate, Type::I64, &[nothing, nothing]);
-        self.function[Block::ENTRY].instructions.insert(0, allocation);
-    }
-
-    /// The area for outgoing arguments stays at the bottom of the stack, below all that is allocated.
-    fn allocate(&mut self, instruction: Value) -> Result<(), String> {
-        let (size, alignment) = (self.function.operands(instruction)[0], self.function.operands(instruction)[1]);
-        let outgoing = self.function.slots[Slot::OUTGOING].size.next_multiple_of(self.stack_alignment) as i64;
-        let mask = self
-            .function
-            .constant(Type::I64, self.function[alignment].payload.max(self.stack_alignment).wrapping_neg());
-        let bottom = self.emit(Op::StackPointer, Type::I64, &[]);
-        let top = self.function.offset(self.block, bottom, outgoing);
-        let unaligned = self.emit(Op::Sub, Type::I64, &[top, size]);
-        let address = self.emit(Op::And, Type::I64, &[unaligned, mask]);
-        let bottom = self.function.offset(self.block, address, -outgoing);
-        if self.function.properties.contains(Properties::PROBES_STACK) {
-            self.descend_with_probes(bottom);
-        } else {
-            self.emit(Op::SetStackPointer, Type::Void, &[bottom]);
-        }
-        self.alias(instruction, address);
-        Ok(())
-    }
-
-    /// Goes down a page at a time, and reads a word at each stop.
-    fn descend_with_probes(&mut self, bottom: Value) {
-        let first = self.emit(Op::StackPointer, Type::I64, &[]);
-        self.emit(Op::LoadVolatile, Type::I64, &[first]);
-        let page = self.function.constant(Type::I64, PAGE as u64);
-        let [distance, below] = [bottom, page].map(|it| self.emit(Op::Sub, Type::I64, &[first, it]));
-        let is_far = self.emit(Op::Ugt, Type::I1, &[distance, page]);
-        let stop = self.emit(Op::Select, Type::I64, &[is_far, below, bottom]);
-        self.emit(Op::SetStackPointer, Type::Void, &[stop]);
-        let done = self.emit(Op::Eq, Type::I1, &[stop, bottom]);
-        self.emit(Op::LoadVolatile, Type::I64, &[bottom]);
-        self.repeats.push(Repeat { first, done });
     }
 }

@@ -1,7 +1,7 @@
 //! Type variables with sets of allowed types, unified by union-find.
 
-use super::diagnostic::{Result, Span, fail};
-use super::types::{Type, TypeSet};
+use crate::dsl::diagnostic::{Result, Span, fail};
+use crate::dsl::types::{Type, TypeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeVariable(usize);

@@ -1,13 +1,18 @@
 //! Runs meanings and guards on symbols, which turns them into terms.
 
+mod facts;
+mod memory;
+
 use indexmap::IndexMap;
+pub use memory::Access;
+use memory::Bytes;
 
 use super::formula::{FALSE, Formula, Kind, TRUE, Term, float_sides, quiet_nan};
 use crate::dsl::declaration::{Declaration, Traits};
-use crate::dsl::expression::{Expression, Operation, TypeOf};
+use crate::dsl::expression::{Expression, Operation};
 use crate::dsl::fact::Fact;
 use crate::dsl::primitive::Effect;
-use crate::dsl::primitive::Primitive::{self, *};
+use crate::dsl::primitive::Primitive::*;
 use crate::dsl::types::Type;
 
 /// What both sides of a rule share.
@@ -21,7 +26,7 @@ pub struct Machine {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-pub enum Unknown {
+enum Unknown {
     /// The bytes in memory at the start of an epoch.
     Memory(u8),
     /// What an op at these types leaves unspecified.
@@ -42,21 +47,6 @@ pub struct World {
     /// What to take for all that is unspecified. Without it, the hardware decides.
     pub choice: Option<Term>,
     pub is_unspecified: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub struct Access {
-    pub epoch: u8,
-    pub when: Term,
-    pub at: Term,
-    pub length: Term,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Bytes {
-    Value(Term),
-    From(Term),
-    Repeated(Term),
 }
 
 /// A value that an expression can name.
@@ -85,13 +75,6 @@ impl Default for World {
     }
 }
 
-pub fn resolve(ty: TypeOf, of_value: impl Fn(usize) -> Type) -> Type {
-    match ty {
-        TypeOf::Fixed(ty) => ty,
-        TypeOf::Value(value) => of_value(value),
-    }
-}
-
 impl Machine {
     /// The results of an op whose first has the type `ty`.
     pub fn run(&mut self, op: &Declaration, operands: &[Operand], ty: Type, world: &mut World) -> Vec<Term> {
@@ -113,7 +96,7 @@ impl Machine {
     }
 
     fn lower(&mut self, expression: &Expression, context: Context, world: &mut World) -> Term {
-        let type_of = |expression: &Expression| resolve(expression.ty, |value| context.values[value].ty.carrier());
+        let type_of = |expression: &Expression| expression.ty.resolve(|value| context.values[value].ty.carrier());
         let (ty, operands) = (type_of(expression), &expression.operands);
         let from = operands.first().map_or(ty, type_of);
         let mut all = |this: &mut Self| {
@@ -169,7 +152,7 @@ impl Machine {
         })
     }
 
-    /// Any type but `f32` is read and written as an `f64`, as [`Primitive::apply`] does.
+    /// Any type but `f32` is read and written as an `f64`, as the constant folder does.
     fn float(
         &mut self,
         kind: Kind,
@@ -261,113 +244,6 @@ impl Machine {
             }
         }
         FALSE
-    }
-
-    /// Whether the access touches the byte at this address.
-    pub fn covers(&mut self, access: Access, at: Term) -> Term {
-        let offset = self.formula.binary(Subtract, at, access.at);
-        let is_inside = self.formula.binary(Less, offset, access.length);
-        self.formula.and(access.when, is_inside)
-    }
-
-    /// What memory holds after these writes.
-    pub fn byte(&mut self, writes: &[(Access, Bytes)], epoch: u8, at: Term) -> Term {
-        let Some((&(access, bytes), earlier)) = writes.split_last() else {
-            return self.unknown(Unknown::Memory(epoch), &[at], Type::I8);
-        };
-        let is_written = if access.epoch == epoch { self.covers(access, at) } else { FALSE };
-        if is_written == FALSE {
-            return self.byte(earlier, epoch, at);
-        }
-        let offset = self.formula.binary(Subtract, at, access.at);
-        let new = match bytes {
-            Bytes::Repeated(byte) => byte,
-            Bytes::From(source) => {
-                let at = self.formula.binary(Add, source, offset);
-                self.byte(earlier, epoch, at)
-            }
-            Bytes::Value(value) => {
-                (1..self.formula[value].ty.bytes()).fold(self.formula.resize(value, Type::I8), |byte, index| {
-                    let shifted = self.formula.with(ShiftRight, value, (8 * index).into());
-                    let (is_here, here) =
-                        (self.formula.with(Equal, offset, index.into()), self.formula.resize(shifted, Type::I8));
-                    self.formula.choose(is_here, here, byte)
-                })
-            }
-        };
-        let old = if is_written == TRUE { new } else { self.byte(earlier, epoch, at) };
-        self.formula.choose(is_written, new, old)
-    }
-
-    /// Any answer that the fact's stated meaning allows.
-    pub fn fact(&mut self, fact: Fact, about: &[Operand], ty: Type) -> Term {
-        let key = (fact, about.iter().map(|operand| operand.number).collect());
-        let free = |this: &mut Self| *this.facts.entry(key).or_insert_with(|| this.formula.variable(ty));
-        match fact {
-            Fact::IsConstant if about[0].is_constant => TRUE,
-            // All bits of a constant are known, and any of another value's may be.
-            Fact::KnownZero | Fact::KnownOne => {
-                let bits = if fact == Fact::KnownZero { self.formula.not(about[0].term) } else { about[0].term };
-                let (is_constant, known) = (self.fact(Fact::IsConstant, about, Type::I1), free(self));
-                let some = self.formula.and(bits, known);
-                self.formula.choose(is_constant, bits, some)
-            }
-            // What a flag promises depends on its op, so `promise` has that.
-            Fact::Nsw | Fact::Nuw | Fact::Exact | Fact::Disjoint | Fact::Nneg => free(self),
-            // These are about places, and say nothing of values.
-            Fact::IsConstant
-            | Fact::SingleUse
-            | Fact::SameBlock
-            | Fact::SameLoop
-            | Fact::IsNear
-            | Fact::OnlyAddresses
-            | Fact::OnlyAccessed
-            | Fact::ConvertsFreely
-            | Fact::UpperHalfIsZero
-            | Fact::FlagsSurvive
-            | Fact::ForSize
-            | Fact::InRegister
-            | Fact::SamePlace
-            | Fact::FlagsAreDead => free(self),
-        }
-    }
-
-    /// What LLVM's flag promises of an op with these operands and this result.
-    pub fn promise(&mut self, flag: Fact, op: &str, operands: &[Term], result: Term) -> Term {
-        let formula = &mut self.formula;
-        let (x, y) = (operands.first().copied().unwrap_or(FALSE), operands.get(1).copied().unwrap_or(FALSE));
-        let (ty, is_signed) = (formula[x].ty, flag == Fact::Nsw);
-        let extension = if is_signed { Signed } else { Unsigned };
-        let undoes = |formula: &mut Formula, shift: Primitive| {
-            let (back, is_small) = (formula.binary(shift, result, y), formula.with(Less, y, ty.bits().into()));
-            let is_same = formula.binary(Equal, back, x);
-            formula.and(is_small, is_same)
-        };
-        match (flag, op) {
-            (Fact::Nsw | Fact::Nuw, "add" | "sub" | "mul") if ty != Type::I128 => {
-                let primitive = [Add, Subtract, Multiply][["add", "sub"].iter().take_while(|&&it| it != op).count()];
-                let wide = Type::holding(2 * ty.bits());
-                let [x, y, result] = [x, y, result].map(|term| formula.apply(extension, wide, term, FALSE));
-                let exact = formula.binary(primitive, x, y);
-                formula.binary(Equal, exact, result)
-            }
-            (Fact::Nsw | Fact::Nuw, "shl") => undoes(formula, if is_signed { SignedShift } else { ShiftRight }),
-            (Fact::Nsw | Fact::Nuw, "trunc") => {
-                let back = formula.apply(extension, ty, result, FALSE);
-                formula.binary(Equal, back, x)
-            }
-            (Fact::Exact, "lshr" | "ashr") => undoes(formula, ShiftLeft),
-            (Fact::Exact, "udiv" | "sdiv") => {
-                let back = formula.binary(Multiply, result, y);
-                formula.binary(Equal, back, x)
-            }
-            (Fact::Disjoint, "or") => {
-                let common = formula.and(x, y);
-                formula.with(Equal, common, 0)
-            }
-            (Fact::Nneg, "zext" | "uitofp") => formula.with(LessOrEqual, x, ty.mask() >> 1),
-            _ => TRUE,
-        }
     }
 }
 

@@ -1,127 +1,19 @@
-//! Builds a module from `.oir` text. It checks names and attributes; the verifier checks the rest.
+//! A function's attributes, blocks and instructions.
 
-use bitflags::Flags;
 use cranelift_entity::EntityRef;
-use logos::Logos;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::syntax::{Attribute, Definition, Instruction, Item, Operand, Statement, Token, Word};
-use super::{LINKAGES, THREAD_LOCALS, VISIBILITIES, grammar, stray_character, syntax_error, unescape};
-use crate::dsl::diagnostic::{Diagnostic, Result, fail};
+use super::words::{alignment, flags, known, misplaced, ranged, span, type_named};
+use crate::dsl::diagnostic::{Result, fail};
+use crate::ir::text::syntax::{Attribute, Definition, Instruction, Operand, Statement, Token, Word, unescape};
 use crate::ir::*;
 
-pub struct Parsed<'text> {
-    pub module: Module,
-    /// Each function with the position of its name.
-    pub functions: Vec<(usize, Function)>,
-    /// The last stage that has run, and where the text says so.
-    pub after: Option<(usize, &'text str)>,
-}
-
-/// `arch` applies unless the text names a target.
-pub fn parse(text: &str, arch: Arch) -> Result<Parsed<'_>> {
-    let tokens = Token::lexer(text).spanned().map(|(token, span)| match token {
-        Ok(token) => Ok((span.start, token, span.end)),
-        Err(()) => Err(stray_character(text, span)),
-    });
-    let items = grammar::ModuleParser::new().parse(tokens).map_err(|error| syntax_error(error, text))?;
-    let mut parsed = Parsed { module: Module::new(arch), functions: Vec::new(), after: None };
-    let mut defined = FxHashSet::default();
-    for item in &items {
-        let module = &mut parsed.module;
-        if let Item::Function(name, ..) | Item::Line((_, "data" | "alias"), Some(name), _) = item
-            && !defined.insert(unescape(name.1))
-        {
-            fail!(span(name), "@{} is defined twice", name.1);
-        }
-        match item {
-            Item::Function(name, attributes, body) => {
-                let (symbol, rest) = heading(module, name, attributes)?;
-                let mut function = Function::new(symbol, body.len());
-                rest.iter().try_for_each(|attribute| function_attribute(module, &mut function, attribute))?;
-                let (values, blocks) = Default::default();
-                let mut reader = BodyReader { module, function, values, blocks };
-                reader.read(body)?;
-                parsed.functions.push((name.0, reader.function));
-            }
-            Item::Line((_, "after"), None, words) if words.len() == 1 => parsed.after = Some(words[0].name),
-            Item::Line((_, "protections"), None, words) => module.protections = flags(words.iter().map(|it| &it.name))?,
-            Item::Line((_, "target"), None, words) if words.len() == 1 => {
-                module.arch = known(Arch::named(words[0].name.1), &words[0].name, "a supported target")?;
-            }
-            Item::Line(kind, Some(name), attributes) => global(module, kind, name, attributes)?,
-            Item::Line(kind, ..) => fail!(span(kind), "this line is not an item of a module"),
-        }
-    }
-    let module = &parsed.module;
-    let sizes = module.data.iter().map(|data| data.size).chain(module.symbols().map(|it| module[it].alignment));
-    if sizes.sum::<u64>() >= MAX_DATA_SIZE {
-        fail!(0..0, "variables of 2 GiB or more in all are not supported");
-    }
-    Ok(parsed)
-}
-
-fn span(word: &Word) -> std::ops::Range<usize> {
-    word.0..word.0
-}
-
-fn known<T>(found: Option<T>, word: &Word, what: &str) -> Result<T> {
-    found.ok_or_else(|| Diagnostic::new(span(word), format!("`{}` is not {what}", word.1)))
-}
-
-fn misplaced<T>(attribute: &Attribute) -> Result<T> {
-    fail!(span(&attribute.name), "`{}` with these arguments does not belong here", attribute.name.1)
-}
-
-fn ranged<T: TryFrom<i128>>(number: i128, attribute: &Attribute) -> Result<T> {
-    T::try_from(number).or_else(|_| fail!(span(&attribute.name), "{number} is out of range"))
-}
-
-fn alignment<T: TryFrom<i128>>(number: i128, attribute: &Attribute) -> Result<T> {
-    if !ranged::<u32>(number, attribute)?.is_power_of_two() {
-        fail!(span(&attribute.name), "an alignment is a power of two");
-    }
-    ranged(number, attribute)
-}
-
-fn flags<'a, F: Flags>(mut words: impl Iterator<Item = &'a Word<'a>>) -> Result<F> {
-    words.try_fold(F::empty(), |all, word| {
-        Ok(all.union(known(F::from_name(&word.1.to_uppercase()), word, "a flag here")?))
-    })
-}
-
-fn type_named(word: &Word) -> Result<Type> {
-    known(Type::named(word.1).filter(|&ty| ty != Type::Void), word, "a type")
-}
-
-/// Applies the attributes that any symbol may have, and returns the others.
-fn heading<'a>(
-    module: &mut Module,
-    name: &Word,
-    attributes: &'a [Attribute<'a>],
-) -> Result<(Symbol, Vec<&'a Attribute<'a>>)> {
-    let symbol = module.intern(&unescape(name.1));
-    let mut rest = Vec::new();
-    for attribute in attributes {
-        let data = &mut module[symbol];
-        match (attribute.name.1, attribute.arguments.as_slice()) {
-            ("near", []) => data.near = true,
-            ("retained", []) => data.retained = true,
-            ("ifunc", []) => data.ifunc = true,
-            ("comdat", [Token::Symbol(name)]) => module[symbol].comdat = Some(module.intern(&unescape(name))),
-            (word, []) if let Some(entry) = THREAD_LOCALS.iter().find(|entry| entry.0 == word) => {
-                data.thread_local = Some(entry.1)
-            }
-            ("align", &[Token::Number(number)]) => data.alignment = alignment(number, attribute)?,
-            ("section", [Token::Text(name)]) => data.section = Some(unescape(name).into()),
-            (word, []) if let Some(entry) = LINKAGES.iter().find(|entry| entry.0 == word) => data.linkage = entry.1,
-            (word, []) if let Some(entry) = VISIBILITIES.iter().find(|entry| entry.0 == word) => {
-                data.visibility = entry.1
-            }
-            _ => rest.push(attribute),
-        }
-    }
-    Ok((symbol, rest))
+pub fn read(module: &mut Module, symbol: Symbol, attributes: &[&Attribute], body: &[Statement]) -> Result<Function> {
+    let mut function = Function::new(symbol, body.len());
+    attributes.iter().try_for_each(|attribute| function_attribute(module, &mut function, attribute))?;
+    let mut reader = BodyReader { module, function, values: FxHashMap::default(), blocks: FxHashMap::default() };
+    reader.read(body)?;
+    Ok(reader.function)
 }
 
 fn function_attribute(module: &mut Module, function: &mut Function, attribute: &Attribute) -> Result<()> {
@@ -149,68 +41,6 @@ fn function_attribute(module: &mut Module, function: &mut Function, attribute: &
             },
             _ => return misplaced(attribute),
         }
-    }
-    Ok(())
-}
-
-fn global(module: &mut Module, kind: &Word, name: &Word, attributes: &[Attribute]) -> Result<()> {
-    use Token::Number;
-    let (symbol, rest) = heading(module, name, attributes)?;
-    let mut data = Data { symbol, constant: false, size: 0, bytes: Vec::new(), references: Vec::new() };
-    let mut hook = Hook { at_exit: kind.1 == "destructor", priority: u16::MAX, function: symbol, comdat: None };
-    for attribute in rest {
-        let mut intern = |name| module.intern(&unescape(name));
-        match (kind.1, attribute.name.1, attribute.arguments.as_slice()) {
-            ("data", "constant", []) => data.constant = true,
-            ("data", "size", &[Number(size)]) => data.size = ranged::<u32>(size, attribute)?.into(),
-            ("data", "bytes", [Token::Text(bytes)]) => data.bytes = unescape(bytes).into(),
-            (
-                "data",
-                "field",
-                &[Number(offset), Token::Word(ty), Token::Symbol(target), Number(addend), ref origin @ ..],
-            ) => {
-                let relative_to = match origin {
-                    [] => None,
-                    [Token::Symbol(origin)] => Some(intern(origin)),
-                    _ => return misplaced(attribute),
-                };
-                let (offset, ty) = (ranged::<u32>(offset, attribute)?.into(), type_named(&(attribute.name.0, ty))?);
-                data.references.push(Reference {
-                    offset,
-                    ty,
-                    target: intern(target),
-                    addend: ranged(addend, attribute)?,
-                    relative_to,
-                });
-            }
-            ("alias", "of", &[Token::Symbol(target), Number(offset), Number(size)]) => {
-                let alias = Alias {
-                    symbol,
-                    target: intern(target),
-                    offset: ranged(offset, attribute)?,
-                    size: ranged(size, attribute)?,
-                };
-                module.aliases.push(alias);
-            }
-            ("version", verb @ ("name" | "rename"), [Token::Text(name)]) if !unescape(name).contains(&0) => {
-                module.versions.push(Version { symbol, name: unescape(name).into(), replaces: verb == "rename" })
-            }
-            ("constructor" | "destructor", "with", [Token::Symbol(comdat)]) => hook.comdat = Some(intern(comdat)),
-            ("constructor" | "destructor", "priority", &[Number(priority)]) => {
-                hook.priority = ranged(priority, attribute)?
-            }
-            _ => return misplaced(attribute),
-        }
-    }
-    let ends = data.references.iter().map(|reference| reference.offset + u64::from(reference.ty.bytes()));
-    match kind.1 {
-        "data" if ends.chain([data.bytes.len() as u64]).any(|end| end > data.size) => {
-            fail!(span(name), "the content is larger than the size")
-        }
-        "data" => module.data.push(data),
-        "constructor" | "destructor" => module.hooks.push(hook),
-        "declare" | "alias" | "version" => {}
-        _ => fail!(span(kind), "this line is not an item of a module"),
     }
     Ok(())
 }
