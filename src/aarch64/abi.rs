@@ -57,8 +57,8 @@ impl Abi for Aarch64 {
         &DESCRIPTION
     }
 
-    /// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float registers,
-    /// and how far before each end the next one is.
+    /// A `va_list` holds the address of the next argument on the stack, the ends of the saved integer and float
+    /// registers, and how far before each end the next one is.
     fn start_variadic(&self, function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
         let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
         let mut fields = vec![(0, named.next_on_stack(function))];

@@ -39,8 +39,8 @@
 //! # Ok::<(), ocellus::Error>(())
 //! ```
 //!
-//! Every misuse is an [`Error`](crate::Error) of kind [`Builder`](crate::ErrorKind::Builder), whose position is the call
-//! that was wrong.
+//! Every misuse is an [`Error`](crate::Error) of kind [`Builder`](crate::ErrorKind::Builder), whose position is the
+//! call that was wrong.
 
 mod calls;
 mod control;

@@ -27,8 +27,8 @@ macro_rules! ops {
 ops! {
     /// An op on two values of one type, which is also that of its result. Integers wrap around.
     ///
-    /// A shift takes its count modulo the width at 32 and 64 bits; at fewer, too large a count gives any value. Division
-    /// by zero is undefined, and so is that of the least integer by -1.
+    /// A shift takes its count modulo the width at 32 and 64 bits; at fewer, too large a count gives any value.
+    /// Division by zero is undefined, and so is that of the least integer by -1.
     Binary {
         Add: "The sum.",
         Sub: "The difference.",

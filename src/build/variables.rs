@@ -1,8 +1,9 @@
 //! Turns variables into SSA, after Braun and others (2013), but only once all edges are known.
 //!
-//! A variable that a block reads before it sets it becomes a join: a parameter of that block to be. Connecting the joins
-//! to the predecessors makes further ones. A join that receives only one value besides itself is that value, and the
-//! rest become parameters. The cost is linear in the blocks that each variable lives through, for each depth of loops.
+//! A variable that a block reads before it sets it becomes a join: a parameter of that block to be. Connecting the
+//! joins to the predecessors makes further ones. A join that receives only one value besides itself is that value, and
+//! the rest become parameters. The cost is linear in the blocks that each variable lives through, for each depth of
+//! loops.
 
 use std::ops::Range;
 

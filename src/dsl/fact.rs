@@ -34,6 +34,10 @@ pub enum Fact {
     OnlyAccessed,
     /// The value is a block parameter, and each edge passes it a constant, a load, a bitcast or a comparison.
     ConvertsFreely,
+    /// The value is a block parameter or the result of a call.
+    IsReceived,
+    /// An edge that leaves the block of the matched instruction passes the value.
+    IsPassed,
     /// The register of this 32-bit value has zeros in its upper half.
     UpperHalfIsZero,
     /// `flags_survive(a, b)`: `a` comes before `b` in one block and nothing between them writes the flags.
@@ -65,6 +69,8 @@ const TABLE: &[(&str, Fact, usize)] = &[
     ("only_addresses", Fact::OnlyAddresses, 1),
     ("only_accessed", Fact::OnlyAccessed, 1),
     ("converts_freely", Fact::ConvertsFreely, 1),
+    ("is_received", Fact::IsReceived, 1),
+    ("is_passed", Fact::IsPassed, 1),
     ("upper_half_is_zero", Fact::UpperHalfIsZero, 1),
     ("flags_survive", Fact::FlagsSurvive, 2),
     ("for_size", Fact::ForSize, 0),
@@ -106,7 +112,7 @@ impl Fact {
             Fact::SingleUse | Fact::SameBlock | Fact::IsNear => !matches!(stage, Stage::Saturate | Stage::Finish),
             Fact::SameLoop => matches!(stage, Stage::Select | Stage::Hoist | Stage::Peephole),
             Fact::OnlyAddresses | Fact::OnlyAccessed => stage == Stage::Select,
-            Fact::ConvertsFreely => stage == Stage::Prepare,
+            Fact::ConvertsFreely | Fact::IsReceived | Fact::IsPassed => stage == Stage::Prepare,
             Fact::UpperHalfIsZero | Fact::FlagsSurvive => stage == Stage::Peephole,
             Fact::InRegister | Fact::SamePlace | Fact::FlagsAreDead => stage == Stage::Finish,
         }

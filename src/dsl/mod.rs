@@ -2,6 +2,9 @@
 //!
 //! [`Program::compile`] takes `.rules` files and checks them; [`generate`] turns the result into Rust. This folder uses
 //! nothing else in the crate, so that `build.rs` can include it.
+//!
+//! `syntax` reads a file into items. `check` makes a [`declaration`] or a [`rule`] of each, and [`tree`] merges the
+//! rules of a stage into the decision tree that both the generated matchers and the loaded rules follow.
 
 mod check;
 mod compile;

@@ -1,4 +1,6 @@
-//! Calls of `memcmp` and `bcmp` with a short, constant length become loads. LLVM's optimiser leaves that to the back end.
+//! Cuts a call of `memcmp` or `bcmp` with a short, constant length into pieces, which `rules/blocks.rules` compares.
+//!
+//! The cutting is no rule, since only import knows that a callee is the library's and which bytes a constant holds.
 
 use super::function::Translator;
 use super::support::Flags;
@@ -46,24 +48,17 @@ impl Translator<'_> {
             return Ok(None);
         }
         let (sides, ty) = ([self.side(left)?, self.side(right)?], Type::holding(8 * size as u32));
-        let mut pieces = sides.each_ref().map(|side| self.piece(side, ty, 0));
+        let first = sides.each_ref().map(|side| self.piece(side, ty, 0));
         if comparison == Comparison::Order {
-            let numbers = pieces.map(|piece| if size == 1 { piece } else { self.emit(Op::Bswap, ty, &[piece]) });
-            let tests = [Op::Ugt, Op::Ult].map(|op| self.compare_to_word(op, numbers));
-            return Ok(Some(self.emit(Op::Sub, Type::I32, &tests)));
+            return Ok(Some(self.emit(Op::MemcmpPiece, Type::I32, &first)));
         }
+        let mut differs = self.emit(Op::Ne, Type::I1, &first);
         // The last piece overlaps the one before it.
         for start in (size..length).step_by(size).map(|start| start.min(length - size)) {
-            let next = sides.each_ref().map(|side| self.piece(side, ty, start));
-            let differences = [pieces, next].map(|pair| self.emit(Op::Xor, ty, &pair));
-            pieces = [self.emit(Op::Or, ty, &differences), self.constant(ty, 0)];
+            let [x, y] = sides.each_ref().map(|side| self.piece(side, ty, start));
+            differs = self.emit(Op::BcmpPiece, Type::I1, &[differs, x, y]);
         }
-        Ok(Some(self.compare_to_word(Op::Ne, pieces)))
-    }
-
-    fn compare_to_word(&mut self, op: Op, operands: [Value; 2]) -> Value {
-        let test = self.emit(op, Type::I1, &operands);
-        self.emit(Op::Zext, Type::I32, &[test])
+        Ok(Some(self.emit(Op::Zext, Type::I32, &[differs])))
     }
 
     fn side(&mut self, operand: Operand) -> Result<Side> {

@@ -60,13 +60,6 @@ impl Translator<'_> {
         if part.is_none() && index == 0 && lane.is_float() {
             return self.emit(Op::Widen, Type::V128, &[value]);
         }
-        // Above a lone float nothing need be kept, which spares a shuffle.
-        let is_lone =
-            |part: &Value| matches!(self.function.operands(*part), &[first] if self.function[first].ty == lane);
-        if let Some(lone) = part.filter(|&part| index == 1 && self.function[part].op == Op::Widen).filter(is_lone) {
-            let second = self.insert(None, value, 0);
-            return self.gather(&[lone, second], lane, &[Some(0), Some(16 / lane.bytes() as usize)])[0];
-        }
         let (part, index) =
             (part.unwrap_or_else(|| self.constant(Type::V128, 0)), self.constant(Type::I8, index as u128));
         self.emit_lanewise("insert", lane, &[part, value, index])

@@ -1,13 +1,22 @@
-//! Turns a branch on `both` or `either` into a chain of branches, and a branch on a constant into a jump.
+//! Makes the branches that `rules/branches.rules` has asked for with `both`, `either`, `eq.passed` and `ne.passed`, and
+//! turns a branch on a constant into a jump.
+//!
+//! The rules choose the tests; this is Rust because no rule can make a block or change an edge.
 
 use super::copy_edge;
-use crate::ir::{Block, Edge, Function, Op};
+use crate::ir::{Block, Edge, Function, Op, Value};
 
-pub fn split(function: &mut Function, block: Block) {
+pub fn lower(function: &mut Function, block: Block) {
     let test = function.operands(function.terminator(block))[0];
-    if !matches!(function[test].op, Op::Both | Op::Either | Op::Const) {
-        return;
+    match function[test].op {
+        Op::Both | Op::Either | Op::Const => split(function, block, test),
+        Op::EqPassed => pass_value(function, test, Op::Eq, function[block].edges[0]),
+        Op::NePassed => pass_value(function, test, Op::Ne, function[block].edges[1]),
+        _ => {}
     }
+}
+
+fn split(function: &mut Function, block: Block, test: Value) {
     function[block].instructions.pop();
     let mut pending = vec![(block, test, [function[block].edges[0], function[block].edges[1]])];
     while let Some((block, test, edges)) = pending.pop() {
@@ -30,13 +39,9 @@ pub fn split(function: &mut Function, block: Block) {
     }
 }
 
-/// Where a branch has found a value equal to a constant, its edge passes the value in place of the constant. Only for
-/// a value that arrives in a register: any other might be folded into the comparison.
-pub fn pass_tested_value(function: &mut Function, block: Block) {
-    let &[test] = function.operands(function.terminator(block)) else { return };
-    let (op @ (Op::Eq | Op::Ne), &[value, constant]) = (function[test].op, function.operands(test)) else { return };
-    if function[constant].op == Op::Const && matches!(function[value].op, Op::Call | Op::Param) {
-        let arguments = function[block].edges[usize::from(op == Op::Ne)].arguments;
-        function[arguments].iter_mut().filter(|it| **it == constant).for_each(|argument| *argument = value);
-    }
+/// Makes a marked test a plain one, and gives its value to the edge on which that equals the constant.
+fn pass_value(function: &mut Function, test: Value, plain: Op, when_equal: Edge) {
+    let (value, constant) = (function.operands(test)[0], function.operands(test)[1]);
+    function[test].op = plain;
+    function[when_equal.arguments].iter_mut().filter(|it| **it == constant).for_each(|argument| *argument = value);
 }

@@ -1,4 +1,5 @@
 //! Moves a conversion of a block parameter to the values that the edges pass, where a rule has marked it `early`.
+//! That changes edges, which no rule can.
 //!
 //! The parameter takes the converted type, and its other users convert back, which costs nothing after an extension.
 

@@ -20,10 +20,7 @@ pub fn lower_control(function: &mut Function) {
     for block in function.blocks.keys() {
         match function[block].instructions.last().map(|&terminator| function[terminator].op) {
             Some(Op::Switch) => switch::lower(function, block),
-            Some(Op::Branch) => {
-                branches::split(function, block);
-                branches::pass_tested_value(function, block);
-            }
+            Some(Op::Branch) => branches::lower(function, block),
             _ => {}
         }
     }

@@ -34,6 +34,10 @@ impl Rewriter<'_> {
             Fact::OnlyAddresses => self.usage.as_ref().is_some_and(|usage| usage[about[0]] <= Usage::Offset),
             Fact::OnlyAccessed => self.usage.as_ref().is_some_and(|usage| usage[about[0]] == Usage::Accessed),
             Fact::ConvertsFreely => node().op == Op::Param && self.converts_freely(about[0], 0),
+            Fact::IsReceived => matches!(node().op, Op::Param | Op::Call),
+            Fact::IsPassed => self.function[self.block].edges.iter().any(|edge| {
+                self.function[edge.arguments].iter().any(|&argument| self.function.resolve(argument) == about[0])
+            }),
             Fact::UpperHalfIsZero => {
                 let op = self.op(self.origin(about[0]).0);
                 node().ty == Type::I32 && op.info().kind == Kind::Instruction && !op.has(Traits::KEEPS_UPPER_HALF)

@@ -59,8 +59,8 @@ impl Abi for X8664 {
         &DESCRIPTION
     }
 
-    /// A `va_list` holds the offsets of the next saved integer and float register, the address of the next argument on the
-    /// stack, and the address of the saved registers.
+    /// A `va_list` holds the offsets of the next saved integer and float register, the address of the next argument on
+    /// the stack, and the address of the saved registers.
     fn start_variadic(&self, function: &mut Function, named: ArgumentUsage) -> Vec<(i64, Value)> {
         let (area, unnamed) = DESCRIPTION.save_unnamed_registers(function, named);
         let [integers, floats] = unnamed.map(|range| function.constant(Type::I32, range.start as u64));

@@ -50,6 +50,7 @@ const MISTAKES: &[(&str, &str)] = &[
     ("op novel(x: i32, x: i32): i32 = x", "two operands are named `x`"),
     ("op novel(x: i32): i32 = x { shiny }", "`shiny`"),
     ("op novel(x: i32): i32 = x\nprepare a: novel(x) => x\nprepare b: novel(y) => y", "can never win"),
+    ("rule a: or(or(or(or(or(or(or(or(a, b), c), d), e), f), g), h), i) => a", "more than 2000 ops in all"),
 ];
 
 #[test]

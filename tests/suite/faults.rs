@@ -1,5 +1,6 @@
 //! Faults that shipped in other back ends. Each file in `tests/faults` invites one, and must behave as LLVM's build
-//! of it does when `driver.c` calls its cases. The files in `tests/optimisations` do the same for our own optimisations.
+//! of it does when `driver.c` calls its cases. The files in `tests/optimisations` do the same for our own
+//! optimisations.
 
 use std::fs;
 

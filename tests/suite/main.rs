@@ -1,4 +1,5 @@
-//! All tests of the command and of the public interface, in one binary so that they are linked once. `scripts/test` installs the tools they need.
+//! All tests of the command and of the public interface, in one binary so that they are linked once.
+//! `scripts/test` installs the tools they need.
 
 mod driver;
 #[allow(dead_code, reason = "the tests of internals use the rest")]

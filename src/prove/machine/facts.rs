@@ -31,6 +31,8 @@ impl Machine {
             | Fact::OnlyAddresses
             | Fact::OnlyAccessed
             | Fact::ConvertsFreely
+            | Fact::IsReceived
+            | Fact::IsPassed
             | Fact::UpperHalfIsZero
             | Fact::FlagsSurvive
             | Fact::ForSize

@@ -60,6 +60,7 @@ fn overlap_with_a_built_in_rule_is_only_a_note() {
 #[test]
 fn rules_past_the_limits_are_refused() {
     let doubling: String = (1..15).map(|n| format!("fn f{n}(c) = f{}(f{0}(c + c))\n", n - 1)).collect();
+    let rows = Vec::from_iter((0..100).map(|row| row.to_string())).join(", ");
     let cases = [
         (format!("rule a: {}x{} => x", "abs(".repeat(10_000), ")".repeat(10_000)), "nests deeper"),
         (format!("rule a: add(x, #c) => x if c{}", " + c".repeat(10_000)), "operators"),
@@ -67,6 +68,7 @@ fn rules_past_the_limits_are_refused() {
         (format!("fn f0(c) = c + c\n{doubling}rule a: add(x, #c) => x if f14(c) == 0"), "too large"),
         (format!("rule a: {}x{} => x", "add(".repeat(30), ", y)".repeat(30)), "commutative ops"),
         (format!("{}{}", "for a in 1, 2, 3, 4, 5, 6, 7, 8 { ".repeat(20), "}".repeat(20)), "items"),
+        (format!("for n in {rows} {{ prepare a.$n: {}x{} => x }}", "or(".repeat(8), ", y)".repeat(8)), "ops in all"),
     ];
     let check = |(text, cause): &(String, &str)| {
         drop(Desk::with(&[("a.rules", text)]).run("ocellus rules check a.rules").fails(&[cause]))
