@@ -14,7 +14,10 @@ fn load(text: &str, resolve: impl FnMut(&str) -> Option<*const u8>) -> Result<Im
 
 #[test]
 fn no_page_is_both_writable_and_executable() {
-    let text = "@variable = global i64 1\n@table = constant ptr @f\n@big = global i8 0, align 65536\ndefine void @f() { ret void }";
+    let text = "@variable = global i64 1
+        @table = constant ptr @f
+        @big = global i8 0, align 65536
+        define void @f() { ret void }";
     let image = load(text, |_| None).unwrap();
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let protection = |name| {
@@ -164,7 +167,12 @@ fn images_come_and_go_without_harming_their_neighbours() {
     let image = |number: usize| {
         let text = format!(
             "@v = global [{} x i64] zeroinitializer
-            define i64 @f() {{ %old = load i64, ptr @v  store i64 -1, ptr @v  %new = add i64 %old, {number}  ret i64 %new }}",
+            define i64 @f() {{
+              %old = load i64, ptr @v
+              store i64 -1, ptr @v
+              %new = add i64 %old, {number}
+              ret i64 %new
+            }}",
             1 + number % 5 * 512
         );
         (number, load(&text, |_| None).unwrap())

@@ -36,7 +36,10 @@ pub enum Command {
     ))]
     Why(why::Arguments),
     /// Measure what rules save, by compiling with and without them
-    #[command(after_help = examples!("ocellus rules impact mine.rules *.ll", "ocellus rules impact 'cells.*' client.ll"))]
+    #[command(after_help = examples!(
+        "ocellus rules impact mine.rules *.ll",
+        "ocellus rules impact 'cells.*' client.ll"
+    ))]
     Impact(impact::Arguments),
     /// Find the one firing of a rule that makes a command fail
     #[command(after_help = examples!("ocellus rules bisect lib.ll -o lib.o -- sh -c 'cc main.c lib.o && ./a.out'"))]
