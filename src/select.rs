@@ -10,21 +10,25 @@ use crate::rewrite;
 use crate::rewrite::directed::Rewriter;
 
 pub fn select(rewriter: Rewriter) -> Result<(), String> {
-    rewriter.with_memory().backward(rewrite::Select, |_| true, request_operands)
+    let blocks = &rewriter.cfg.order;
+    rewriter.with_memory().backward(rewrite::Select, blocks, request_operands)
 }
 
 /// Selects what has waited.
 pub fn select_rest(rewriter: Rewriter) -> Result<(), String> {
-    let rules = rewriter.matchers(rewrite::Select);
-    let is_due = |op: Op| op.has(Traits::WAITS) || rules.has::<Rewriter>(op);
-    rewriter.backward(rewrite::Select, is_due, |rewriter, instruction| {
+    let (function, rules) = (&*rewriter.function, rewriter.matchers(rewrite::Select));
+    let is_due = |&it: &Value| function[it].op.has(Traits::WAITS) || rules.has::<Rewriter>(function[it].op);
+    let blocks: Vec<_> =
+        rewriter.cfg.order.iter().copied().filter(|&it| function[it].instructions.iter().any(is_due)).collect();
+    rewriter.backward(rewrite::Select, &blocks, |rewriter, instruction| {
         let is_new = rewriter.has_rewritten() || rewriter.function[instruction].op.has(Traits::WAITS);
         if is_new { request_operands(rewriter, instruction) } else { Ok(()) }
     })
 }
 
 pub fn peephole(rewriter: Rewriter) -> Result<(), String> {
-    rewriter.with_memory().backward(rewrite::Peephole, |_| true, |_, _| Ok(()))
+    let blocks = &rewriter.cfg.order;
+    rewriter.with_memory().backward(rewrite::Peephole, blocks, |_, _| Ok(()))
 }
 
 /// Asks the rules for each operand of a selected instruction that is not yet in the form that it needs.

@@ -4,7 +4,7 @@ use super::crowding::Crowding;
 use super::placement::{Hints, Placement, Problem, Site, add_hint};
 use super::spill::spill;
 use super::split::Splitter;
-use super::steps::Need;
+use super::steps::{Need, Variable};
 use super::{Location, gap};
 use crate::ir::Register;
 
@@ -36,21 +36,19 @@ impl Assignment {
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
         placement.used_registers = steps.named_registers;
-        self.queue.clear();
         if steps.is_quick {
-            self.queue.extend(0..steps.variables.len() as u64);
+            (0..steps.variables.len() as u32).for_each(|web| self.place_quickly(problem, web));
         } else {
             self.crowding.measure(problem, &self.placement.occupancy);
             self.fill_queue(problem);
-        }
-        for index in 0..self.queue.len() {
-            self.place(problem, self.queue[index] as u32);
+            (0..self.queue.len()).for_each(|index| self.place(problem, self.queue[index] as u32));
         }
         self.add_remaining_copies(problem);
     }
 
     fn fill_queue(&mut self, problem: &Problem) {
         let steps = problem.steps;
+        self.queue.clear();
         for (web, variable) in (0..).zip(&steps.variables) {
             if variable.ranges.is_empty() {
                 problem.operands(web).for_each(|(_, operand)| self.placement.occupancy.release(operand, variable.ty));
@@ -64,8 +62,7 @@ impl Assignment {
                 }
             }
             let arguments = problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]);
-            let copied = arguments.filter(|argument| problem.webs.of(argument.from) != problem.webs.of(argument.to));
-            weight += copied.map(|argument| steps.edge_frequencies[argument.edge as usize]).sum::<f32>();
+            weight += arguments.map(|argument| steps.edge_frequencies[argument.edge as usize]).sum::<f32>();
             if let Some(register) = wish.filter(|wish| {
                 variable.ranges.iter().all(|&range| self.placement.occupancy.free(range, wish.bit()) != 0)
             }) {
@@ -84,46 +81,70 @@ impl Assignment {
     }
 
     fn place(&mut self, problem: &Problem, web: u32) {
-        let (steps, variable) = (problem.steps, &problem.steps.variables[web as usize]);
-        let (placement, ty) = (&mut self.placement, variable.ty);
-        let mut hints = Hints::new();
-        for (_, operand) in problem.operands(web) {
-            placement.occupancy.release(operand, ty);
-            if let Need::Fixed(register) | Need::FixedResult(register) = operand.need {
-                add_hint(&mut hints, register, steps.frequency(operand.step));
-            }
-        }
-        if variable.ranges.is_empty() && !variable.is_in_memory {
-            return;
-        }
+        let (mut hints, first_piece) = (self.release(problem, web), self.placement.pieces.len() as u32);
         let mut neighbours = Hints::new();
-        for &(other, frequency) in problem.webs.neighbours[web as usize].iter().filter(|_| !variable.is_in_memory) {
-            if let Some(Location::Register(register)) = placement.location(other, variable.ranges[0].start) {
-                add_hint(&mut hints, register, frequency);
-                add_hint(&mut neighbours, register, frequency / 4.0);
+        for (register, frequency) in self.neighbours(problem, web) {
+            add_hint(&mut hints, register, frequency);
+            add_hint(&mut neighbours, register, frequency / 4.0);
+        }
+        let idle_loops = self.crowding.loops_to_avoid(problem, web);
+        if !idle_loops.is_empty() || !self.place_whole(problem, web, &hints) {
+            self.splitter.split(problem, &mut self.placement, web, &idle_loops, &neighbours);
+        }
+        self.placement.pieces_of[web as usize] = first_piece..self.placement.pieces.len() as u32;
+    }
+
+    /// In one register or in none.
+    fn place_quickly(&mut self, problem: &Problem, web: u32) {
+        let (mut hints, first_piece) = (self.release(problem, web), self.placement.pieces.len() as u32);
+        let variable = &problem.steps.variables[web as usize];
+        if variable.is_in_memory {
+            spill(problem, &mut self.placement, web);
+        } else if !variable.ranges.is_empty() {
+            self.neighbours(problem, web).for_each(|(register, frequency)| add_hint(&mut hints, register, frequency));
+            if !self.place_whole(problem, web, &hints) {
+                spill(problem, &mut self.placement, web);
             }
         }
-        let idle_loops = if steps.is_quick { Default::default() } else { self.crowding.loops_to_avoid(problem, web) };
-        let candidates = if idle_loops.is_empty() { placement.registers_for(problem, web) } else { 0 };
-        let free = variable
-            .ranges
-            .iter()
-            .try_fold(candidates, |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0));
-        let first_piece = placement.pieces.len() as u32;
-        if let Some(free) = free.filter(|_| !variable.is_in_memory) {
-            let wanted = || variable.ranges.iter().fold(0, |all, &range| all | placement.occupancy.wanted(range));
-            let register = placement.choose(problem.description, free, &hints, wanted);
-            variable.ranges.iter().for_each(|&range| placement.take(range, register, ty));
-            problem
-                .operands(web)
-                .for_each(|(index, _)| placement.settle(steps, index, Location::Register(register), ty));
-            placement.pieces.push((0, Location::Register(register)));
-        } else if steps.is_quick {
-            spill(problem, placement, web);
-        } else {
-            self.splitter.split(problem, placement, web, &idle_loops, &neighbours);
+        self.placement.pieces_of[web as usize] = first_piece..self.placement.pieces.len() as u32;
+    }
+
+    /// Ends the claims of a web's operands, and returns the registers that they are fixed to.
+    #[inline(always)]
+    fn release(&mut self, problem: &Problem, web: u32) -> Hints {
+        let (mut hints, ty) = (Hints::new(), problem.steps.variables[web as usize].ty);
+        for (_, operand) in problem.operands(web) {
+            self.placement.occupancy.release(operand, ty);
+            if let Need::Fixed(register) | Need::FixedResult(register) = operand.need {
+                add_hint(&mut hints, register, problem.steps.frequency(operand.step));
+            }
         }
-        placement.pieces_of[web as usize] = first_piece..placement.pieces.len() as u32;
+        hints
+    }
+
+    /// The registers of the webs that this one is copied from or to, each with the frequency of the copy.
+    #[inline]
+    fn neighbours(&self, problem: &Problem, web: u32) -> impl Iterator<Item = (Register, f32)> {
+        let start = problem.steps.variables[web as usize].ranges[0].start;
+        problem.webs.neighbours[web as usize].iter().filter_map(move |&(other, frequency)| {
+            let Location::Register(register) = self.placement.location(other, start)? else { return None };
+            Some((register, frequency))
+        })
+    }
+
+    /// Says whether some register was free for all of the web.
+    #[inline(always)]
+    fn place_whole(&mut self, problem: &Problem, web: u32, hints: &Hints) -> bool {
+        let (Variable { ranges, ty, .. }, placement) = (&problem.steps.variables[web as usize], &mut self.placement);
+        let narrow = |free, &range| Some(placement.occupancy.free(range, free)).filter(|&it| it != 0);
+        let Some(free) = ranges.iter().try_fold(placement.registers_for(problem, web), narrow) else { return false };
+        let wanted = || ranges.iter().fold(0, |all, &range| all | placement.occupancy.wanted(range));
+        let register = placement.choose(problem.description, free, hints, wanted);
+        ranges.iter().for_each(|&range| placement.take(range, register, *ty));
+        let location = Location::Register(register);
+        problem.operands(web).for_each(|(index, _)| placement.settle(problem.steps, index, location, *ty));
+        placement.pieces.push((0, location));
+        true
     }
 
     /// The copies between webs, and those of constants.

@@ -7,7 +7,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, Op, Register, Slot, Traits, Type};
+use crate::ir::{Block, Op, Register, Traits, Type};
 use crate::machine::{Address, Base, Code, Description, Instruction, Operand, operand_index};
 
 const REGISTERS: usize = 64;
@@ -32,7 +32,8 @@ pub struct Copies {
 }
 
 impl Copies {
-    pub fn remove(&mut self, code: &mut Code, first_spill_slot: Slot, description: &Description) {
+    pub fn remove(&mut self, code: &mut Code, description: &Description) {
+        let first_spill_slot = code.first_spill_slot;
         let (mut ranks, mut ends_cycle) = (SecondaryMap::with_capacity(code.blocks.len()), SecondaryMap::new());
         code.order.iter().zip(0u32..).for_each(|(&block, rank)| ranks[block] = rank);
         for &block in &code.order {
@@ -86,11 +87,11 @@ impl Copies {
     }
 
     /// Says whether the move is needed.
-    fn copy(&mut self, instruction: &mut Instruction, contents: &mut Contents, first_slot: Slot) -> bool {
+    fn copy(&mut self, instruction: &mut Instruction, contents: &mut Contents, first_slot: usize) -> bool {
         let place = |operand: Operand| match operand {
             Operand::Register(register) => Some(usize::from(register.0)),
             Operand::Memory(Address { base: Base::Slot(slot), .. }) => {
-                Some(REGISTERS + slot.index().checked_sub(first_slot.index())?).filter(|&place| place < PLACES)
+                Some(REGISTERS + slot.index().checked_sub(first_slot)?).filter(|&place| place < PLACES)
             }
             _ => None,
         };

@@ -29,6 +29,18 @@ impl Edges<'_> {
         Site::Edge(self.steps.blocks[self.flow.cfg.position(source)].first_edge + index as u32)
     }
 
+    /// About how many moves the block will hold.
+    pub fn count_moves(&self, block: Block) -> usize {
+        let [own, next] = [0, 1].map(|offset| self.steps.blocks[self.flow.cfg.position(block) + offset]);
+        let count = |sites: [Site; 2]| self.moves.count(sites[0].index(self.steps)..sites[1].index(self.steps));
+        let at_start = match *self.flow.cfg.predecessors(block) {
+            [(source, index)] => self.moves_at(self.site(source, index as usize)).len(),
+            _ => 0,
+        };
+        let at_end = count([own.first_edge, next.first_edge.min(own.first_edge + 2)].map(Site::Edge));
+        at_start + count([own.first_step, next.first_step].map(Site::Before)) + at_end
+    }
+
     /// The index of the edge, and the step before which its moves go.
     pub fn early(&self, block: Block) -> Option<(usize, u32)> {
         let (function, steps, position) = (self.function, self.steps, self.flow.cfg.position(block));

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::steps::{Need, Steps};
 use super::{Point, Range, gap};
-use crate::analysis::Groups;
+use crate::analysis::{Groups, PushIf};
 
 /// Up to this, a pass over the blocks is quicker than sorting the live ones.
 const SCANNED_PER_LIVE_BLOCK: usize = 16;
@@ -14,7 +14,7 @@ pub struct Liveness {
     /// Where each variable is last needed within its own block.
     local_ends: Vec<Point>,
     /// The uses in other blocks: the variable, then the block and the point up to which it is needed.
-    distant: Vec<(usize, (u32, Point))>,
+    distant: Vec<(u32, (u32, Point))>,
     by_variable: Groups<(u32, Point)>,
     /// For each block: the last variable that was found live in it, and up to where.
     reached: Vec<(u32, Point)>,
@@ -24,7 +24,7 @@ pub struct Liveness {
 impl Liveness {
     pub fn compute(&mut self, steps: &mut Steps) {
         self.collect_uses(steps);
-        self.by_variable.refill(steps.variables.len(), self.distant.iter().copied());
+        self.by_variable.refill(steps.variables.len(), self.distant.iter().map(|it| (it.0 as usize, it.1)));
         self.reached.clear();
         self.reached.resize(steps.blocks.len(), (u32::MAX, 0));
         for variable in 0..steps.variables.len() {
@@ -48,11 +48,9 @@ impl Liveness {
         self.local_ends.extend(steps.variables.iter().map(|it| it.definition + u32::from(it.recompute.is_none())));
         let mut note = |variable: u32, block: u32, end: Point| {
             let variable = variable as usize;
-            if steps.variables[variable].block == block {
-                self.local_ends[variable] = self.local_ends[variable].max(end);
-            } else {
-                self.distant.push((variable, (block, end)));
-            }
+            let is_local = steps.variables[variable].block == block;
+            self.local_ends[variable] = self.local_ends[variable].max(end * u32::from(is_local));
+            self.distant.push_if(!is_local, (variable as u32, (block, end)));
         };
         for &operand in
             steps.operands.iter().filter(|&&operand| operand.need != Need::Result && !steps.is_recomputed(operand))
@@ -82,15 +80,13 @@ impl Liveness {
             (next, last) = (next + 1, last.max(block));
             for &(source, _) in &steps.predecessors[block as usize] {
                 let whole = (variable, gap(steps.blocks[source as usize + 1].first_step));
-                if std::mem::replace(&mut reached[source as usize], whole).0 != variable {
-                    live_blocks.push(source);
-                }
+                live_blocks.push_if(std::mem::replace(&mut reached[source as usize], whole).0 != variable, source);
             }
         }
         // They all come after the home, and are often a good share of the blocks up to the last.
         if (last - home) as usize <= SCANNED_PER_LIVE_BLOCK * live_blocks.len() {
             live_blocks.clear();
-            live_blocks.extend((home + 1..last + 1).filter(|&block| reached[block as usize].0 == variable));
+            (home + 1..last + 1).for_each(|block| live_blocks.push_if(reached[block as usize].0 == variable, block));
         } else {
             live_blocks.sort_unstable();
         }

@@ -6,7 +6,7 @@
 //!    the gap before it, where its operands are read, and where its results are written.
 //! 2. `liveness` gives each variable its ranges of points.
 //! 3. `webs` joins the variables that a block parameter or a two-address instruction links, hottest first, where their
-//!    ranges do not overlap.
+//!    `ranges` do not overlap.
 //! 4. `assign` takes the webs by the density of their uses. `occupancy` has a mask of registers for each point, so one
 //!    pass over a web's ranges finds all registers that are free for the whole of it. Nothing is ever evicted: a point
 //!    counts as full once it has only as many registers left as its own operands still need. `crowding`
@@ -33,6 +33,7 @@ mod moves;
 mod occupancy;
 mod output;
 mod placement;
+mod ranges;
 mod recipe;
 mod renaming;
 mod slots;
@@ -46,6 +47,9 @@ use cranelift_entity::EntitySet;
 use crate::analysis::Flow;
 use crate::ir::{Function, Properties, Register, Type, Value};
 use crate::machine::{Code, Description};
+
+/// The buffers of a longer function are given back, for the later passes to use.
+const MOST_KEPT_STEPS: usize = 1 << 16;
 
 /// Holds the buffers of each phase from one function to the next.
 #[derive(Default)]
@@ -78,17 +82,25 @@ impl Allocator {
         self.liveness.compute(&mut self.steps);
         self.webs.coalesce(&mut self.steps, function.properties);
         self.assignment.assign(&placement::Problem { steps: &self.steps, webs: &self.webs, flow, description });
-        let first_spill_slot = function.slots.next_key();
+        let first_spill_slot = function.slots.len();
         slots::share(function, &self.steps, &mut self.assignment.placement);
-        let mut code = output::write(function, flow, description, &self.steps, &self.assignment.placement);
-        if self.steps.is_quick {
-            return Ok(code);
+        let code =
+            output::write(function, flow, description, &self.steps, &self.assignment.placement, first_spill_slot);
+        if self.steps.steps.len() > MOST_KEPT_STEPS {
+            *self = if self.steps.is_quick { Allocator::quick() } else { Allocator::default() };
         }
-        if !function.properties.contains(Properties::CALLS_SETJMP) {
-            self.copies.remove(&mut code, first_spill_slot, description);
-        }
-        renaming::shorten(&mut code, self.steps.named_registers, description);
         Ok(code)
+    }
+
+    /// Improves allocated code where that shows only once all registers are known.
+    pub fn tidy(&mut self, code: &mut Code, properties: Properties, description: &Description) {
+        if self.steps.is_quick {
+            return;
+        }
+        if !properties.contains(Properties::CALLS_SETJMP) {
+            self.copies.remove(code, description);
+        }
+        renaming::shorten(code, description);
     }
 }
 

@@ -132,7 +132,7 @@ impl Occupancy {
         // Nearly always a few registers are needed and more are free, which takes no count to see.
         let is_tight = |(pending, &[_, read, written]): (&Pending, &[u64; 3])| {
             let (needed, free) = (pending.reads[class] + pending.writes[class], usable & !(read | written));
-            needed != 0 && (needed > 3 || (0..3).fold(free, |rest, _| rest & rest.wrapping_sub(1)) == 0)
+            (needed != 0) & ((needed > 3) | ((0..3).fold(free, |rest, _| rest & rest.wrapping_sub(1)) == 0))
         };
         let (mut step, end) = (range.start as usize / 3, (range.end as usize + 1) / 3);
         while let Some(skipped) =

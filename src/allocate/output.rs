@@ -39,6 +39,7 @@ pub fn write(
     description: &Description,
     steps: &Steps,
     placement: &Placement,
+    first_spill_slot: usize,
 ) -> Code {
     let sites = Site::Edge(steps.edge_frequencies.len() as u32).index(steps);
     let moves = Groups::new(sites, placement.moves.iter().copied());
@@ -64,7 +65,8 @@ pub fn write(
     }
     let (literals, spare_slots) = (writer.literals.into_iter().collect(), writer.spare_slots);
     function.slots.extend([SlotData { size: 16, alignment: 8 }; 2].into_iter().take(spare_slots));
-    Code { blocks, order, literals, used_registers: placement.used_registers }
+    let (used_registers, named_registers) = (placement.used_registers, steps.named_registers);
+    Code { blocks, order, literals, used_registers, named_registers, first_spill_slot }
 }
 
 impl Writer<'_> {
@@ -78,9 +80,9 @@ impl Writer<'_> {
     ) -> CodeBlock {
         let (function, steps, block) = (self.function, self.steps, flow.cfg.order[position]);
         let (first, end) = (steps.blocks[position].first_step, steps.blocks[position + 1].first_step);
-        let mut out = Vec::with_capacity((end - first) as usize * 5 / 4 + 3);
-        // Where the moves of an edge stand: at the start of its target, at the end of its source, or between.
         let edges = self.edges;
+        let mut out = Vec::with_capacity((end - first) as usize + edges.count_moves(block));
+        // Where the moves of an edge stand: at the start of its target, at the end of its source, or between.
         let is_own = |target: Block| edges.has_one_way_in(target);
         let edge_moves = |this: &mut Self, source: Block, index: usize, out: &mut Vec<Instruction>| {
             let (from, to) = (flow.cfg.position(source), flow.cfg.position(function[source].edges[index].target));
@@ -117,6 +119,8 @@ impl Writer<'_> {
             let (frequency, mut instructions) = (flow.frequencies.edge(block, index), Vec::new());
             let is_done = function[function.terminator(block)].op == Op::Jump || early.is_some_and(|it| it.0 == index);
             if !is_done && !is_own(edge.target) {
+                let count = edges.moves_at(edges.site(block, index)).len();
+                instructions.reserve_exact(count + usize::from(count > 0));
                 edge_moves(self, block, index, &mut instructions);
             }
             successors.push((edge.target, frequency));

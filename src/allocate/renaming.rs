@@ -3,9 +3,8 @@
 use crate::ir::{Op, Register, Type};
 use crate::machine::{Address, Base, Code, Description, Instruction, Operand, Price};
 
-/// `named` has the registers that an instruction or a call asks for by name. Those stay as they are.
-pub fn shorten(code: &mut Code, named: u64, description: &Description) {
-    let movable = code.used_registers & description.callee_saved & !named;
+pub fn shorten(code: &mut Code, description: &Description) {
+    let movable = code.used_registers & description.callee_saved & !code.named_registers;
     let prices = description.register_prices.iter().filter(|it| movable & it.0.bit() != 0);
     let mut names: smallvec::SmallVec<[_; 8]> = prices.map(|it| (it.0, it)).collect();
     if names.len() < 2 {

@@ -40,6 +40,13 @@ impl<T: Copy> Groups<T> {
     }
 }
 
+impl<T> Groups<T> {
+    /// How many items these groups have together.
+    pub fn count(&self, keys: std::ops::Range<usize>) -> usize {
+        (self.ends[keys.end] - self.ends[keys.start]) as usize
+    }
+}
+
 impl<T> Index<usize> for Groups<T> {
     type Output = [T];
 

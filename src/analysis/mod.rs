@@ -1,5 +1,6 @@
 //! What stages need to know about a function, and the verifier.
 
+mod branchless;
 mod cfg;
 mod frequency;
 mod groups;
@@ -9,6 +10,7 @@ mod regions;
 pub mod uses;
 pub mod verify;
 
+pub use branchless::PushIf;
 pub use cfg::Cfg;
 pub use frequency::Frequencies;
 pub use groups::Groups;

@@ -3,20 +3,23 @@
 mod html;
 pub mod load;
 mod module;
+mod observer;
 mod options;
 mod pipeline;
 mod statistics;
+mod worker;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
 pub use module::{Module, Source};
+pub use observer::{Observer, Snapshot};
 pub use options::{Emit, Format, Level, Options, Rules};
-use pipeline::{Buffers, Compiled, Worker};
-pub use pipeline::{Observer, Snapshot, Stage};
+pub use pipeline::Stage;
 use statistics::Clock;
 pub use statistics::Statistics;
+use worker::{Buffers, Compiled, Worker};
 
 use crate::emit::{elf, listing};
 use crate::ir::{Arch, text};
@@ -182,25 +185,20 @@ impl Compiler {
             let buffers = locked(&self.spare_buffers)
                 .pop()
                 .unwrap_or_else(|| Buffers::new(self.options.level, self.rules.clone()));
-            (Vec::new(), Worker::new(module, &self.options, last, listing, buffers, observer))
+            Worker::new(module, &self.options, last, listing, buffers, observer)
         };
-        let step = |(mut results, mut worker): (Vec<_>, _), index| {
-            if observer.is_none_or(|observer| observer.wants(index)) {
-                results.push(Worker::compile(&mut worker, index));
-            }
-            (results, worker)
-        };
-        let end = |(results, worker): (_, Worker)| {
-            let buffers = worker.finish(statistics.as_ref().map(locked).as_deref_mut());
+        let end = |worker: Worker| {
+            let (compiled, buffers) = worker.finish(statistics.as_ref());
             locked(&self.spare_buffers).push(buffers);
-            results
+            compiled
         };
         let functions = 0..module.function_count();
         let parts = match self.threads_for(module)? {
-            Some(threads) => threads.install(|| functions.into_par_iter().fold(start, step).map(end).collect()),
-            None => vec![end(functions.fold(start(), step))],
+            Some(threads) => threads.install(|| functions.into_par_iter().fold(start, Worker::add).map(end).collect()),
+            None => vec![end(functions.fold(start(), Worker::add))],
         };
-        let compiled = parts.into_iter().flatten().collect::<Result<_, _>>().map_err(|fault| module.error(fault))?;
+        let parts = parts.into_iter().collect::<Result<Vec<_>, _>>().map_err(|fault| module.error(fault))?;
+        let compiled = parts.into_iter().flatten().collect();
         Ok((compiled, statistics.map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner))))
     }
 

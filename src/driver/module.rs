@@ -152,21 +152,40 @@ impl<'text> Module<'text> {
         Error::new(kind, format!("in `{}`: {}", SymbolName(globals, functions[fault.start()].symbol), fault.message()))
     }
 
-    pub(super) fn function(&self, index: usize) -> Result<Function, Failure> {
+    /// About how many instructions a function has.
+    pub(super) fn size_of(&self, index: usize) -> usize {
+        match &self.content {
+            Content::Llvm(unit) => unit.instruction_count(index),
+            Content::Native(parsed, _) => parsed.functions[index].1.nodes.len(),
+            Content::Built(_, functions) => functions[index].nodes.len(),
+        }
+    }
+
+    /// Hands over the functions in turn, up to the first that has a fault.
+    pub(super) fn read(&self, indices: &[usize], mut take: impl FnMut(Function)) -> Result<(), Failure> {
         match &self.content {
             Content::Llvm(unit) => unit
-                .function(index, target_for(unit.module.arch).description())
+                .functions(indices, target_for(unit.module.arch).description())
+                .try_for_each(|function| function.map(&mut take))
                 .map_err(|fault| Failure(ErrorKind::Input, fault)),
-            Content::Native(parsed, after) => {
-                let (function, fault) = (&parsed.functions[index].1, |it| self.fault_in(index, ErrorKind::Input, it));
-                verify(function, parsed.module.arch).map_err(fault)?;
-                if let Some(node) = function.nodes.values().find(|node| !after.may_leave(node.op)) {
-                    return Err(fault(format!("`{}` cannot stand in IR that is `after {}`", node.op, after.name())));
-                }
-                Ok(function.clone())
+            Content::Native(parsed, after) => indices.iter().try_for_each(|&index| {
+                let function = &parsed.functions[index].1;
+                let checked = check_native(function, parsed.module.arch, *after);
+                checked.map(|()| take(function.clone())).map_err(|fault| self.fault_in(index, ErrorKind::Input, fault))
+            }),
+            Content::Built(_, functions) => {
+                indices.iter().map(|&index| functions[index].clone()).for_each(take);
+                Ok(())
             }
-            Content::Built(_, functions) => Ok(functions[index].clone()),
         }
+    }
+}
+
+fn check_native(function: &Function, arch: Arch, after: Stage) -> Result<(), String> {
+    verify(function, arch)?;
+    match function.nodes.values().find(|node| !after.may_leave(node.op)) {
+        Some(node) => Err(format!("`{}` cannot stand in IR that is `after {}`", node.op, after.name())),
+        None => Ok(()),
     }
 }
 

@@ -1,22 +1,17 @@
-//! The stages that one function goes through. One table drives their order, timing, verification and `--stop-after`.
+//! The stages that a function goes through, and their passes. One table drives their order, timing, verification and `--stop-after`.
 
-use std::time::Duration;
+use cranelift_entity::SecondaryMap;
 
-use super::module::Failure;
-use super::{Clock, Level, Module as Input, Options, Statistics, target_for};
-use crate::ErrorKind;
-use crate::allocate::{Allocator, checker};
+use super::worker::Buffers;
+use crate::allocate::checker;
 use crate::analysis::uses::count_and_sweep;
-use crate::analysis::verify::verify;
 use crate::analysis::{Cfg, Flow};
-use crate::emit::{self, Assembled, Settings};
-use crate::ir::text::SymbolName;
-use crate::ir::{Function, Kind, Module, Op, Properties, Role, Traits};
+use crate::emit::{self, Assembled, Layout, Settings};
+use crate::ir::{Function, Kind, Module, Op, Properties, Role, Traits, Value};
 use crate::machine::{Code, Target};
 use crate::place::{self, Anchors, Cells};
-use crate::rewrite::directed::Rewriter;
-use crate::rewrite::{self, RuleLog};
-use crate::{lower, saturate, select};
+use crate::rewrite::directed::{Rewriter, Usage};
+use crate::{lower, rewrite, saturate, select};
 
 /// The stages of the pipeline, in their order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,40 +41,63 @@ pub enum Stage {
     Emit,
 }
 
-type Outcome = Result<(), String>;
-
-struct Pass {
-    name: &'static str,
-    stage: Stage,
-    /// Whether `-O0` leaves it out.
-    optional: bool,
-    run: fn(&mut Worker, &mut Work) -> Outcome,
+/// Why a pass has stopped.
+pub(super) enum Fault {
+    Input(String),
+    /// One of our own checks has failed.
+    Internal(String),
 }
 
-const PASSES: [Pass; Stage::COUNT] = [
-    Pass { name: "import", stage: Stage::Import, optional: false, run: import },
-    Pass { name: "expand", stage: Stage::Expand, optional: false, run: expand },
-    Pass { name: "prepare", stage: Stage::Prepare, optional: true, run: prepare },
-    Pass { name: "lower", stage: Stage::Lower, optional: false, run: lower },
-    Pass { name: "saturate", stage: Stage::Saturate, optional: true, run: saturate },
-    Pass { name: "select", stage: Stage::Select, optional: false, run: select },
-    Pass { name: "place", stage: Stage::Place, optional: false, run: place },
-    Pass { name: "peephole", stage: Stage::Peephole, optional: true, run: peephole },
-    Pass { name: "allocate", stage: Stage::Allocate, optional: false, run: allocate },
-    Pass { name: "emit", stage: Stage::Emit, optional: false, run: assemble },
+impl From<String> for Fault {
+    fn from(message: String) -> Fault {
+        Fault::Input(message)
+    }
+}
+
+type Outcome = Result<(), Fault>;
+
+pub(super) type Pass = fn(&mut Context, &mut Work) -> Outcome;
+
+struct Row {
+    stage: Stage,
+    name: &'static str,
+    /// Whether `-O0` leaves it out.
+    optional: bool,
+    passes: &'static [Pass],
+}
+
+const STAGES: [Row; Stage::COUNT] = [
+    Row { stage: Stage::Import, name: "import", optional: false, passes: &[analyse] },
+    Row { stage: Stage::Expand, name: "expand", optional: false, passes: &[expand] },
+    Row { stage: Stage::Prepare, name: "prepare", optional: true, passes: &[prepare] },
+    Row { stage: Stage::Lower, name: "lower", optional: false, passes: &[lower, analyse] },
+    Row { stage: Stage::Saturate, name: "saturate", optional: true, passes: &[saturate] },
+    Row { stage: Stage::Select, name: "select", optional: false, passes: &[sink, select] },
+    Row { stage: Stage::Place, name: "place", optional: false, passes: &[place, select_rest] },
+    Row { stage: Stage::Peephole, name: "peephole", optional: true, passes: &[peephole] },
+    Row { stage: Stage::Allocate, name: "allocate", optional: false, passes: &[allocate, tidy, finish] },
+    Row { stage: Stage::Emit, name: "emit", optional: false, passes: &[lay_out, assemble] },
 ];
+
+pub(super) fn passes_of(stage: Stage) -> &'static [Pass] {
+    STAGES[stage as usize].passes
+}
 
 impl Stage {
     pub(super) const COUNT: usize = Stage::Emit as usize + 1;
 
     /// All stages, in their order.
     pub fn all() -> impl Iterator<Item = Stage> {
-        PASSES.iter().map(|pass| pass.stage)
+        STAGES.iter().map(|row| row.stage)
     }
 
     /// The name that `--stop-after` and `--stats` use.
     pub fn name(self) -> &'static str {
-        PASSES[self as usize].name
+        STAGES[self as usize].name
+    }
+
+    pub(super) fn is_optional(self) -> bool {
+        STAGES[self as usize].optional
     }
 
     /// Whether the later stages can deal with this op.
@@ -99,85 +117,40 @@ impl Stage {
     }
 }
 
-/// Watches functions go through the stages.
-pub trait Observer: Sync {
-    /// Whether to compile the function with this number at all.
-    fn wants(&self, _function: usize) -> bool {
-        true
-    }
-
-    fn after(&self, stage: Stage, snapshot: Snapshot);
-}
-
-/// One function as a stage has left it.
-pub struct Snapshot<'a> {
-    pub number: usize,
+/// What the passes share from function to function.
+pub(super) struct Context<'a> {
     pub module: &'a Module,
-    pub function: &'a Function,
-    /// After allocation.
-    pub code: Option<&'a Code>,
-    /// After emission.
-    pub assembled: Option<&'a Assembled>,
-    pub cells: &'a Cells,
-    /// The firings in all that this thread has compiled so far.
-    pub rules: &'a RuleLog,
+    pub anchors: &'a Anchors,
+    pub target: &'static dyn Target,
+    pub settings: Settings,
+    pub verifies: bool,
+    /// The last stage that the input has been through.
+    pub after: Stage,
+    pub buffers: Buffers,
 }
 
-impl Snapshot<'_> {
-    /// The function's name, as listings spell it.
-    pub fn name(&self) -> String {
-        SymbolName(self.module, self.function.symbol).to_string()
+impl Context<'_> {
+    fn rewriter<'b>(&'b mut self, function: &'b mut Function, flow: &'b Flow) -> Rewriter<'b> {
+        Rewriter::new(function, self.module, &flow.cfg, &mut self.buffers.rules).with_loops(&flow.loops)
     }
 }
 
-pub(super) enum Compiled {
-    Function(Box<Function>),
-    Code(Box<Assembled>),
-}
-
-/// What outlives a worker, so that the next module need not allocate it again.
-pub(super) struct Buffers {
-    allocator: Allocator,
-    rules: RuleLog,
-}
-
-impl Buffers {
-    pub fn new(level: Level, rules: RuleLog) -> Buffers {
-        let allocator = if level == Level::None { Allocator::quick() } else { Allocator::default() };
-        Buffers { allocator, rules }
-    }
-}
-
-/// What one thread keeps from function to function.
-pub(super) struct Worker<'a> {
-    input: &'a Input<'a>,
-    module: &'a Module,
-    anchors: &'a Anchors,
-    target: &'static dyn Target,
-    options: &'a Options,
-    last: Stage,
-    settings: Settings,
-    buffers: Buffers,
-    observer: Option<&'a dyn Observer>,
-    times: [Duration; Stage::COUNT],
-}
-
-/// One function on its way, with the analyses that hold for it.
-struct Work {
-    function: Function,
+/// One function on its way, with what one pass leaves for a later one.
+pub(super) struct Work {
+    pub function: Function,
     cfg: Option<Cfg>,
     flow: Option<Flow>,
-    code: Option<Code>,
-    assembled: Option<Assembled>,
-    cells: Cells,
+    usage: Option<SecondaryMap<Value, Usage>>,
+    pub cells: Cells,
+    pub code: Option<Code>,
+    layout: Option<Layout>,
+    pub assembled: Option<Box<Assembled>>,
 }
 
 impl Work {
-    /// Finds the control flow anew, and counts uses.
-    fn analyse(&mut self) {
-        self.flow = None;
-        let cfg = self.cfg.insert(Cfg::new(&self.function));
-        count_and_sweep(&mut self.function, cfg);
+    pub fn new(function: Function) -> Work {
+        let (cfg, flow, usage, cells, code, layout, assembled) = Default::default();
+        Work { function, cfg, flow, usage, cells, code, layout, assembled }
     }
 
     fn with_cfg(&mut self) -> (&mut Function, &Cfg) {
@@ -190,194 +163,123 @@ impl Work {
         });
         (&mut self.function, flow)
     }
-}
 
-impl<'a> Worker<'a> {
-    pub fn new(
-        input: &'a Input<'a>,
-        options: &'a Options,
-        last: Stage,
-        keep_instructions: bool,
-        buffers: Buffers,
-        observer: Option<&'a dyn Observer>,
-    ) -> Self {
-        let (module, settings) =
-            (input.globals(), Settings { optimise: options.level != Level::None, keep_instructions });
-        Worker {
-            input,
-            module,
-            anchors: &input.anchors,
-            target: target_for(module.arch),
-            options,
-            last,
-            settings,
-            buffers,
-            observer,
-            times: Default::default(),
-        }
-    }
-
-    /// Moves the times and the firings to the statistics, if there are any.
-    pub fn finish(mut self, statistics: Option<&mut Statistics>) -> Buffers {
-        if let Some(Statistics { times, rules }) = statistics {
-            times.iter_mut().zip(self.times).for_each(|(total, time)| *total += time);
-            let firings = self.buffers.rules.firings.iter_mut().map(std::mem::take);
-            rules.firings.iter_mut().zip(firings).for_each(|(total, count)| *total += count);
-        }
-        self.buffers
-    }
-
-    fn rewriter<'b>(&'b mut self, function: &'b mut Function, flow: &'b Flow) -> Rewriter<'b> {
-        Rewriter::new(function, self.module, &flow.cfg, &mut self.buffers.rules).with_loops(&flow.loops)
-    }
-
-    fn loaded_firings(&self) -> u64 {
-        self.buffers.rules.firings[rewrite::RULE_NAMES.len()..].iter().sum()
-    }
-
-    fn failure(&self, index: usize, message: String) -> Failure {
-        let kind = if message.starts_with(INTERNAL) { ErrorKind::Internal } else { ErrorKind::Input };
-        self.input.fault_in(index, kind, message)
-    }
-
-    pub fn compile(&mut self, index: usize) -> Result<Compiled, Failure> {
-        let mut clock = Clock::new(self.options.statistics);
-        let mut work = Work {
-            function: self.input.function(index)?,
-            cfg: None,
-            flow: None,
-            code: None,
-            assembled: None,
-            cells: Cells::default(),
-        };
-        if self.options.level == Level::Size {
-            work.function.properties |= Properties::FOR_SIZE;
-        }
-        let (after, optimise) = (self.input.after(), self.settings.optimise);
-        let is_due = |pass: &&Pass| pass.stage == Stage::Import || pass.stage > after && (optimise || !pass.optional);
-        for pass in PASSES[..=self.last as usize].iter().filter(is_due) {
-            let loaded_firings = self.loaded_firings();
-            (pass.run)(self, &mut work).map_err(|message| self.failure(index, message))?;
-            self.times[pass.stage as usize] += clock.lap();
-            if let Some(observer) = self.observer {
-                let (function, code, assembled) = (&work.function, work.code.as_ref(), work.assembled.as_ref());
-                let (module, rules) = (self.module, &self.buffers.rules);
-                observer.after(
-                    pass.stage,
-                    Snapshot { number: index, module, function, code, assembled, cells: &work.cells, rules },
-                );
-            }
-            // A proof is about values. Whether a new instruction overwrites live flags depends on its place.
-            let may_clobber = pass.stage >= Stage::Select && self.loaded_firings() > loaded_firings;
-            if (self.options.verify || may_clobber) && pass.stage < Stage::Allocate {
-                verify(&work.function, self.module.arch)
-                    .map_err(|fault| self.failure(index, internal_error(pass.stage, &fault)))?;
-                clock.lap();
-            }
-        }
-        Ok(work
-            .assembled
-            .map_or_else(|| Compiled::Function(Box::new(work.function)), |code| Compiled::Code(Box::new(code))))
+    fn with_code(&mut self) -> (&Function, &Flow, &mut Code) {
+        let (flow, code) = self.flow.as_ref().zip(self.code.as_mut()).expect("allocation comes first");
+        (&self.function, flow, code)
     }
 }
 
-const INTERNAL: &str = "internal error";
-
-fn internal_error(stage: Stage, fault: &str) -> String {
-    let before = PASSES[(stage as usize).saturating_sub(1).min(Stage::Peephole as usize)].name;
-    format!("{INTERNAL} in the stage `{}`: {fault}; `--stop-after {before}` writes its input", stage.name())
-}
-
-/// The text has been read by now, and its time counts here.
-fn import(_: &mut Worker, work: &mut Work) -> Outcome {
-    work.analyse();
+/// Finds the control flow anew, and counts uses.
+fn analyse(_: &mut Context, work: &mut Work) -> Outcome {
+    let cfg = work.cfg.insert(Cfg::new(&work.function));
+    count_and_sweep(&mut work.function, cfg);
     Ok(())
 }
 
-fn expand(worker: &mut Worker, work: &mut Work) -> Outcome {
+fn expand(context: &mut Context, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
-    Rewriter::new(function, worker.module, cfg, &mut worker.buffers.rules).forward(rewrite::Expand)
+    Ok(Rewriter::new(function, context.module, cfg, &mut context.buffers.rules).forward(rewrite::Expand)?)
 }
 
-fn prepare(worker: &mut Worker, work: &mut Work) -> Outcome {
+fn prepare(context: &mut Context, work: &mut Work) -> Outcome {
     let (function, cfg) = work.with_cfg();
     let first_new = function.nodes.next_key();
-    Rewriter::new(function, worker.module, cfg, &mut worker.buffers.rules).forward(rewrite::Prepare)?;
+    Rewriter::new(function, context.module, cfg, &mut context.buffers.rules).forward(rewrite::Prepare)?;
     if lower::convert_early(function, cfg, first_new) {
         count_and_sweep(function, cfg);
     }
     Ok(())
 }
 
-fn lower(worker: &mut Worker, work: &mut Work) -> Outcome {
+fn lower(context: &mut Context, work: &mut Work) -> Outcome {
     lower::lower_control(&mut work.function);
-    while lower::lower_calls(&mut work.function, worker.module, worker.target, worker.settings.optimise)? {
-        work.analyse();
-        expand(worker, work)?;
+    while lower::lower_calls(&mut work.function, context.module, context.target, context.settings.optimise)? {
+        analyse(context, work)?;
+        expand(context, work)?;
     }
-    work.analyse();
     Ok(())
 }
 
-fn saturate(worker: &mut Worker, work: &mut Work) -> Outcome {
-    let ((function, flow), module) = (work.with_flow(), worker.module);
-    let cell_loads = saturate::saturate(function, flow, module, &mut worker.buffers.rules);
-    count_and_sweep(function, &flow.cfg);
+fn saturate(context: &mut Context, work: &mut Work) -> Outcome {
+    let (function, flow) = work.with_flow();
+    let cell_loads = saturate::saturate(function, flow, context.module, &mut context.buffers.rules);
     if !cell_loads.is_empty() {
-        let description = worker.target.description();
-        work.cells.groups = place::contents(&mut worker.rewriter(function, flow), flow, description, &cell_loads);
+        let description = context.target.description();
+        work.cells.groups = place::contents(&mut context.rewriter(function, flow), flow, description, &cell_loads);
     }
     Ok(())
 }
 
-fn select(worker: &mut Worker, work: &mut Work) -> Outcome {
+fn sink(context: &mut Context, work: &mut Work) -> Outcome {
     let (function, flow) = work.with_flow();
-    if !worker.settings.optimise {
-        return select::select(worker.rewriter(function, flow));
-    }
-    let usage = place::sink(&mut worker.rewriter(function, flow), flow);
-    select::select(worker.rewriter(function, flow).before_placement(usage))
+    work.usage = context.settings.optimise.then(|| place::sink(&mut context.rewriter(function, flow), flow));
+    Ok(())
 }
 
-fn place(worker: &mut Worker, work: &mut Work) -> Outcome {
-    let mut cells = std::mem::take(&mut work.cells);
-    let ((function, flow), description, anchors) = (work.with_flow(), worker.target.description(), worker.anchors);
-    if worker.settings.optimise {
-        place::constants(&mut worker.rewriter(function, flow), flow, anchors, description, &mut cells);
+fn select(context: &mut Context, work: &mut Work) -> Outcome {
+    let (usage, (function, flow)) = (work.usage.take(), work.with_flow());
+    Ok(select::select(context.rewriter(function, flow).before_placement(usage))?)
+}
+
+fn place(context: &mut Context, work: &mut Work) -> Outcome {
+    if context.settings.optimise {
+        let (mut cells, (function, flow)) = (std::mem::take(&mut work.cells), work.with_flow());
+        let (description, anchors) = (context.target.description(), context.anchors);
+        place::constants(&mut context.rewriter(function, flow), flow, anchors, description, &mut cells);
+        work.cells = cells;
     }
+    Ok(())
+}
+
+fn select_rest(context: &mut Context, work: &mut Work) -> Outcome {
     // Nothing waits at -O0, unless the input was selected with optimisation.
-    if worker.settings.optimise || worker.input.after() == Stage::Select {
-        select::select_rest(worker.rewriter(function, flow))?;
+    if context.settings.optimise || context.after == Stage::Select {
+        let (function, flow) = work.with_flow();
+        select::select_rest(context.rewriter(function, flow))?;
     }
-    work.cells = cells;
     Ok(())
 }
 
-fn peephole(worker: &mut Worker, work: &mut Work) -> Outcome {
+fn peephole(context: &mut Context, work: &mut Work) -> Outcome {
     let (function, flow) = work.with_flow();
-    select::peephole(worker.rewriter(function, flow))
+    Ok(select::peephole(context.rewriter(function, flow))?)
 }
 
-fn allocate(worker: &mut Worker, work: &mut Work) -> Outcome {
-    let ((function, flow), description) = (work.with_flow(), worker.target.description());
-    let recomputed = place::recomputed(&mut worker.rewriter(function, flow), &flow.cfg);
-    let mut code = worker.buffers.allocator.allocate(function, flow, description, recomputed)?;
-    let failed_check = |fault: String| internal_error(Stage::Allocate, &fault);
-    if worker.options.verify {
-        checker::check(function, &code, description).map_err(failed_check)?;
-    }
-    let log = worker.settings.optimise.then_some(&mut worker.buffers.rules);
-    emit::finish(&mut code, description.arch, function.properties.contains(Properties::FOR_SIZE), log);
-    if worker.options.verify {
-        checker::check_flags(function, &code).map_err(failed_check)?;
-    }
-    work.code = Some(code);
+fn allocate(context: &mut Context, work: &mut Work) -> Outcome {
+    let ((function, flow), description) = (work.with_flow(), context.target.description());
+    let recomputed = place::recomputed(&mut context.rewriter(function, flow), &flow.cfg);
+    work.code = Some(context.buffers.allocator.allocate(function, flow, description, recomputed)?);
     Ok(())
 }
 
-fn assemble(worker: &mut Worker, work: &mut Work) -> Outcome {
-    let code = work.code.take().expect("allocation comes first");
-    let (function, flow) = work.with_flow();
-    work.assembled = Some(emit::assemble(function, code, &flow.loops, worker.target, worker.settings)?);
+fn tidy(context: &mut Context, work: &mut Work) -> Outcome {
+    let ((function, _, code), description) = (work.with_code(), context.target.description());
+    context.buffers.allocator.tidy(code, function.properties, description);
+    if context.verifies {
+        checker::check(function, code, description).map_err(Fault::Internal)?;
+    }
+    Ok(())
+}
+
+fn finish(context: &mut Context, work: &mut Work) -> Outcome {
+    let (function, _, code) = work.with_code();
+    let log = context.settings.optimise.then_some(&mut context.buffers.rules);
+    emit::finish(code, context.module.arch, function.properties.contains(Properties::FOR_SIZE), log);
+    if context.verifies {
+        checker::check_flags(function, code).map_err(Fault::Internal)?;
+    }
+    Ok(())
+}
+
+fn lay_out(context: &mut Context, work: &mut Work) -> Outcome {
+    let (function, flow, code) = work.with_code();
+    work.layout = Some(Layout::of(function, code, &flow.loops, context.target, context.settings.optimise)?);
+    Ok(())
+}
+
+fn assemble(context: &mut Context, work: &mut Work) -> Outcome {
+    let (code, layout) = work.code.take().zip(work.layout.take()).expect("the layout comes first");
+    work.assembled = Some(Box::new(emit::assemble(&work.function, code, layout, context.target, context.settings)?));
     Ok(())
 }

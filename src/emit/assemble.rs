@@ -3,18 +3,15 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use gimli::write::CallFrameInstruction;
 
+use super::Layout;
 use super::exceptions::{self, CallSite, ExceptionTable};
 use super::lines::{self, Lines};
-use super::{frame, layout, simplify, tails};
-use crate::analysis::Loops;
 use crate::ir::debug::{Origins, Position};
 use crate::ir::{Block, Function, Op, Properties, Symbol, Traits, Type};
 use crate::machine::{Base, Bytes, Code, Emitted, Frame, Instruction, Operand, Relocation, Target};
 
 /// A loop is aligned if it runs at least this often for each call.
 const ALIGNED_FREQUENCY: f32 = 2.0;
-/// For speed, then for size. Each round makes the blocks that the next compares.
-const MERGE_ROUNDS: [usize; 2] = [3, 4];
 
 #[derive(Clone, Copy)]
 pub struct Settings {
@@ -88,85 +85,31 @@ struct Assembler<'a> {
 
 pub fn assemble(
     function: &Function,
-    mut code: Code,
-    loops: &Loops,
+    code: Code,
+    Layout { frame, order, starts }: Layout,
     target: &dyn Target,
     settings: Settings,
 ) -> Result<Assembled, String> {
-    let for_size = function.properties.contains(Properties::FOR_SIZE);
-    let frame = frame::lay_out(function, &mut code, target)?;
-    let mut starts = simplify::skip_empty_blocks(&mut code);
-    if settings.optimise {
-        code.blocks.values_mut().for_each(|block| target.join_accesses(&mut block.instructions));
-        if !for_size && !function.labels.is_empty() {
-            let labels: Vec<_> =
-                function.labels.iter().filter_map(|label| Some(starts[label.block?.index()])).collect();
-            simplify::copy_dispatch(&mut code, &labels);
-        }
-        for _ in 0..MERGE_ROUNDS[usize::from(for_size)] {
-            if !tails::merge_tails(&mut code, for_size, frame.has_epilogue()) {
-                break;
-            }
-            let later = simplify::skip_empty_blocks(&mut code);
-            starts.iter_mut().for_each(|start| *start = later[start.index()]);
-        }
+    let (origins, for_size) =
+        (lines::follow_replacements(function), function.properties.contains(Properties::FOR_SIZE));
+    let mut assembler = Assembler::new(function, origins.as_deref(), frame, target, settings, &code);
+    assembler.blocks(&code, &order, &indirect_targets(function, &code, &starts));
+    if settings.optimise && !for_size {
+        assembler.align_loops(&code);
     }
-    let order = layout::order(&code, loops, settings.optimise);
-    let (origins, is_marked) = (lines::follow_replacements(function), indirect_targets(function, &code, &starts));
-    let (position, notes, instructions) = Default::default();
-    let count: usize = code.blocks.values().map(|block| block.instructions.len()).sum();
-    let (bytes, relocations) = (Vec::with_capacity(5 * count + 64), Vec::with_capacity(count / 4));
-    let (body, unwind) = (Bytes { bytes, relocations, misfit: None }, Vec::with_capacity(32));
-    let (jumps, pieces) = (Vec::with_capacity(order.len()), Vec::with_capacity(order.len()));
-    let mut assembler = Assembler {
-        target,
-        settings,
-        function,
-        origins: origins.as_deref(),
-        position,
-        frame,
-        body,
-        notes,
-        unwind,
-        instructions,
-        jumps,
-        pieces,
-    };
-    assembler.locate(origins.as_ref().map(|_| Position::new(0)));
-    assembler.mark_target(0);
-    assembler.framing(|target, frame, out| target.prologue(frame, out));
-    let mut is_placed = SecondaryMap::with_capacity(code.blocks.len());
-    let mut is_loop_top = SecondaryMap::<Block, bool>::with_capacity(code.blocks.len());
-    for (index, &block) in order.iter().enumerate() {
-        is_placed[block] = true;
-        for &(target, frequency) in code.blocks[block].successors.iter().filter(|successor| is_placed[successor.0]) {
-            is_loop_top[target] |= frequency >= ALIGNED_FREQUENCY && frequency >= 0.5 * code.blocks[target].frequency;
-        }
-        if is_marked[block] {
-            assembler.mark_target(1);
-        }
-        assembler.block(&code, block, order.get(index + 1).copied());
-    }
-    let aligns = settings.optimise && !for_size;
-    assembler.pieces.iter_mut().for_each(|piece| piece.is_aligned = aligns && is_loop_top[piece.block]);
-
     if let Some(op) = assembler.body.misfit {
         return Err(format!("`{op}` cannot take this address"));
     }
     let offsets = assembler.settle_jumps(code.blocks.len())?;
     let offset_of = |block: Block| offsets[starts[block.index()].index()];
+    let labels = function.labels.iter().zip(0..);
     let mut assembled = Assembled {
         symbol: function.symbol,
         alignment: target.description().function_alignment[usize::from(for_size)],
         code: Bytes::default(),
         literals: code.literals,
         tables: function.tables.iter().map(|table| table.iter().copied().map(offset_of).collect()).collect(),
-        labels: function
-            .labels
-            .iter()
-            .zip(0..)
-            .map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of)))
-            .collect(),
+        labels: labels.map(|(label, number)| (label.symbol, label.block.map_or(number, offset_of))).collect(),
         unwind: Vec::new(),
         exceptions: None,
         lines: None,
@@ -199,7 +142,60 @@ fn indirect_targets(function: &Function, code: &Code, starts: &[Block]) -> Secon
     named.map(|block| starts[block.index()]).chain(pads).map(|block| (block, true)).collect()
 }
 
-impl Assembler<'_> {
+impl<'a> Assembler<'a> {
+    fn new(
+        function: &'a Function,
+        origins: Option<&'a Origins>,
+        frame: Frame,
+        target: &'a dyn Target,
+        settings: Settings,
+        code: &Code,
+    ) -> Self {
+        let count: usize = code.blocks.values().map(|block| block.instructions.len()).sum();
+        let (bytes, relocations) = (Vec::with_capacity(5 * count + 64), Vec::with_capacity(count / 4));
+        Assembler {
+            target,
+            settings,
+            function,
+            origins,
+            position: None,
+            frame,
+            body: Bytes { bytes, relocations, misfit: None },
+            notes: Vec::new(),
+            unwind: Vec::with_capacity(32),
+            instructions: Vec::new(),
+            jumps: Vec::with_capacity(code.order.len()),
+            pieces: Vec::with_capacity(code.order.len()),
+        }
+    }
+
+    fn blocks(&mut self, code: &Code, order: &[Block], is_marked: &SecondaryMap<Block, bool>) {
+        self.locate(self.origins.map(|_| Position::new(0)));
+        self.mark_target(0);
+        self.framing(|target, frame, out| target.prologue(frame, out));
+        for (index, &block) in order.iter().enumerate() {
+            if is_marked[block] {
+                self.mark_target(1);
+            }
+            self.block(code, block, order.get(index + 1).copied());
+        }
+    }
+
+    /// Aligns each block that a hot edge goes back to.
+    fn align_loops(&mut self, code: &Code) {
+        let mut indices = vec![u32::MAX; code.blocks.len()];
+        for index in 0..self.pieces.len() {
+            let block = self.pieces[index].block;
+            indices[block.index()] = index as u32;
+            for &(target, frequency) in &code.blocks[block].successors {
+                if let Some(top) = self.pieces.get_mut(indices[target.index()] as usize) {
+                    top.is_aligned |=
+                        frequency >= ALIGNED_FREQUENCY && frequency >= 0.5 * code.blocks[target].frequency;
+                }
+            }
+        }
+    }
+
     /// Lets an indirect call land here, with 0, or an indirect jump, with 1.
     fn mark_target(&mut self, kind: usize) {
         if self.function.properties.contains(Properties::MARKS_TARGETS) {

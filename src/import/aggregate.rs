@@ -38,7 +38,7 @@ impl Translator<'_> {
     pub fn extract_value(&mut self, operands: &[Operand]) -> Result<(Shape, Values)> {
         let (ty, range) = self.member(operands[0].ty, &operands[1..])?;
         let values = match operands[0].value {
-            Atom::Local => self.local_values(operands[0])?[range].into(),
+            Atom::Local(name) => self.local_values(name, operands[0])?[range].into(),
             _ => self.values(operands[0])?[range].into(),
         };
         Ok((Shape::Exactly(ty), values))

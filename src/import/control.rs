@@ -5,7 +5,9 @@ use std::ops::Range;
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::function::{Local, Name, Shape, Translator, Values};
+use super::function::{Shape, Translator, Values};
+use super::locals::Local;
+use super::names::Name;
 use super::support::Flags;
 use super::syntax::{Atom, Constant, Instruction, Opcode, Operand, Parameter, Slice, Statement};
 use super::types::Ty;
@@ -25,8 +27,10 @@ impl<'a> Translator<'a> {
         self.receive_result_address()?;
         for parameter in parameters {
             let values = self.receive_parameter(parameter)?;
-            let name = self.number(parameter.name, &mut next_number);
-            self.define(name, Local::Value(Shape::Exactly(parameter.ty), Block::ENTRY, values))?;
+            let written = parameter.name.and_then(|name| self.tree.names.find(self.tree.bare(name)));
+            if let Some(name) = self.number(written, &mut next_number) {
+                self.define_value(name, Shape::Exactly(parameter.ty), Block::ENTRY, values)?;
+            }
         }
         let outline = self.outline(next_number)?;
         let statements = |block: Block| outline.blocks.get(block.index()).cloned().unwrap_or_default();
@@ -72,16 +76,15 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    /// What has no name takes the next number.
-    fn number(&self, name: Option<Slice>, next: &mut usize) -> Name {
-        let name = name.map_or(Name::Number(*next), |name| self.name(name));
-        if let Name::Number(number) = name {
-            *next = number.saturating_add(1);
-        }
-        name
+    /// What has no name takes the next number, and may stay without one if nothing mentions that.
+    #[inline]
+    fn number(&self, written: Option<Name>, next: &mut u64) -> Option<Name> {
+        let number = written.map_or(Some(*next), |name| self.tree.names.number_of(name));
+        *next = number.map_or(*next, |number| number.saturating_add(1));
+        written.or_else(|| self.tree.names.find_number(number?))
     }
 
-    fn outline(&mut self, mut next_number: usize) -> Result<Outline> {
+    fn outline(&mut self, mut next_number: u64) -> Result<Outline> {
         let tree = self.tree;
         let mut outline = Outline {
             blocks: Vec::with_capacity(tree.labels.len() + 1),
@@ -91,29 +94,30 @@ impl<'a> Translator<'a> {
         let mut start = 0;
         for (index, statement) in tree.statements.iter().enumerate() {
             if index == start {
-                let label = labels.next_if(|label| label.1 == index).map(|label| label.0);
+                let label = labels.next_if(|label| label.statements as usize == index);
                 let block = if index == 0 { Block::ENTRY } else { self.function.add_block() };
-                self.at = label.unwrap_or(statement.at);
-                self.define(self.number(label, &mut next_number), Local::Block(block))?;
+                self.at = label.map_or(statement.at, |label| label.at);
+                if let Some(name) = self.number(label.map(|label| label.name), &mut next_number) {
+                    self.define(name, Local::Block(block))?;
+                }
             }
-            if let Some((label, _)) = labels.peek().filter(|label| label.1 == index) {
-                fail!(label.span(), "the block before this label has no terminator");
+            if let Some(label) = labels.peek().filter(|label| label.statements as usize == index) {
+                fail!(label.at.span(), "the block before this label has no terminator");
             }
             let opcode = statement.instruction.opcode;
             let has_result =
                 !matches!(opcode, Opcode::Store | Opcode::Ret | Opcode::Switch) && statement.instruction.ty != Ty::Void;
-            let name = Some(statement.result).filter(|name| name.end != 0);
-            if let (Some(name), false) = (name, has_result) {
-                fail!(name.span(), "this instruction has no result to name");
+            if statement.result.is_some() && !has_result {
+                fail!(statement.at.span(), "this instruction has no result to name");
             }
-            outline.names.push(has_result.then(|| self.number(name, &mut next_number)));
+            outline.names.push(has_result.then(|| self.number(statement.result, &mut next_number)).flatten());
             if opcode.is_terminator() {
                 outline.blocks.push(start..index + 1);
                 start = index + 1;
             }
         }
         if start == 0 || start < tree.statements.len() || labels.peek().is_some() {
-            fail!(labels.next().map_or(self.at, |label| label.0).span(), "this block has no terminator");
+            fail!(labels.next().map_or(self.at, |label| label.at).span(), "this block has no terminator");
         }
         Ok(outline)
     }
@@ -130,7 +134,7 @@ impl<'a> Translator<'a> {
             }
         }
         for (name, symbol) in taken {
-            let (block, next) = (self.block_named(name)?, self.function.labels.len() as u64);
+            let (block, next) = (self.block_with_address(name)?, self.function.labels.len() as u64);
             if *self.labels.entry(block).or_insert(next) == next {
                 self.function.labels.push(Label { block: None, symbol });
             }
@@ -189,10 +193,10 @@ impl<'a> Translator<'a> {
 
     #[inline]
     pub fn target(&self, label: Operand) -> Result<Block> {
-        if label.ty != Ty::Label || label.value != Atom::Local {
+        if label.ty != Ty::Label || !matches!(label.value, Atom::Local(_)) {
             fail!(label.at.span(), "expected a label");
         }
-        match self.block_named(label.at)? {
+        match self.block_named(label)? {
             Block::ENTRY => fail!(label.at.span(), "nothing may branch to the entry block"),
             block => Ok(block),
         }
@@ -244,7 +248,7 @@ impl<'a> Translator<'a> {
                 self.note_cell(statement, &values)?;
             }
             if let Some(name) = *name {
-                self.define(name, Local::Value(shape, self.block, values))?;
+                self.define_value(name, shape, self.block, values)?;
             }
         }
         Ok(())
@@ -255,7 +259,7 @@ impl<'a> Translator<'a> {
         let has_jumped =
             self.function[self.block].instructions.last().map(|&it| self.function[it].op) == Some(Op::TailCall);
         let is_returned = match (self.tree.operands_of(&next.instruction), result) {
-            ([Operand { value: Atom::Local, at, .. }], Some(name)) => self.key(self.name(*at)) == self.key(name),
+            ([Operand { value: Atom::Local(returned), .. }], Some(name)) => *returned == name,
             (returned, _) => returned.iter().all(|operand| operand.value == Atom::Zero),
         };
         if !has_jumped || next.instruction.opcode != Opcode::Ret || !is_returned {
@@ -341,7 +345,7 @@ impl<'a> Translator<'a> {
             entries.clear();
             entries.resize(edges.len(), None);
             for entry in self.tree.operands_of(&phi.instruction).chunks_exact(2) {
-                let source = self.block_named(entry[1].at)?;
+                let source = self.block_named(entry[1])?;
                 let Some(index) = edge_from[source.index()] else {
                     self.check_absent_edge(source, entry)?;
                     continue;

@@ -4,7 +4,8 @@
 
 use smallvec::smallvec;
 
-use super::function::{Local, Name, Shape, Translator, Values};
+use super::function::{Shape, Translator, Values};
+use super::names::Name;
 use super::syntax::{Atom, Constant, Instruction, Opcode, Operand, Statement};
 use super::types::Ty;
 use crate::dsl::diagnostic::{Result, fail};
@@ -36,7 +37,7 @@ impl Translator<'_> {
             self.emit(Op::Jump, Type::Void, &[]);
         }
         self.function.append(own, Op::Jump, Type::Void, &[]);
-        name.map_or(Ok(()), |name| self.define(name, Local::Value(Shape::Exactly(instruction.ty), own, values)))
+        name.map_or(Ok(()), |name| self.define_value(name, Shape::Exactly(instruction.ty), own, values))
     }
 
     /// A block is a landing pad if, and only if, every way into it unwinds.

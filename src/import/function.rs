@@ -1,18 +1,15 @@
-//! Translates one body: its names, its operands, and the dispatch on each instruction.
+//! Translates one body: its operands, and the dispatch on each instruction.
 
-use std::borrow::Cow;
-
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::cells::Cell;
 use super::data::find_symbol;
 use super::debug::Locator;
-use super::lines;
+use super::locals::Locals;
 use super::module::Unit;
 use super::support::Flags;
-use super::syntax::{Atom, Constant, Global, GlobalKind, Instruction, MAX_DEPTH, Opcode, Operand, Slice, Tree};
+use super::syntax::{Atom, Constant, Global, Instruction, MAX_DEPTH, Opcode, Operand, Slice, Tree};
 use super::types::{Checked, Composite, Scalar, Ty, Types};
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
@@ -21,11 +18,6 @@ use crate::machine::Description;
 
 /// One value for each scalar or vector register of an LLVM value.
 pub type Values = SmallVec<[Value; 2]>;
-
-/// LLVM's text takes about this many bytes for each instruction.
-const BYTES_PER_INSTRUCTION: usize = 48;
-/// A longer number is kept as text.
-const MOST_DIGITS: usize = 18;
 
 pub struct Translator<'a> {
     pub unit: &'a Unit<'a>,
@@ -58,20 +50,8 @@ pub struct Translator<'a> {
     /// For each structure: how many scalars come before each field, as far as that has been asked.
     pub field_starts: FxHashMap<Ty, Vec<usize>>,
     pub x87_slot: Option<Value>,
-    numbered: Vec<Local>,
-    /// Its entries lie in the order of their definitions, so in a huge function those in use are still in the cache.
-    named: IndexMap<Cow<'a, [u8]>, Local, FxBuildHasher>,
+    pub locals: Locals,
     depth: u32,
-}
-
-#[derive(Clone, Default)]
-pub enum Local {
-    #[default]
-    Undefined,
-    Block(Block),
-    /// A value of a block that is never translated.
-    Unreachable,
-    Value(Shape, Block, Values),
 }
 
 /// The type of a result. That of a vector comparison is not in the text, and so maybe not in the table.
@@ -81,31 +61,15 @@ pub enum Shape {
     Vector(u32, Ty),
 }
 
-#[derive(Clone, Copy)]
-pub enum Name {
-    Number(usize),
-    Text(Slice),
-}
-
 impl<'a> Translator<'a> {
-    pub fn translate(unit: &Unit, global: &Global, description: &Description) -> Result<Function> {
-        let GlobalKind::Function { ref parameters, variadic, body: Some(body) } = global.kind else {
-            unreachable!("only definitions are translated")
-        };
-        let (text, estimate) = (unit.tree.text, body.span().len() / BYTES_PER_INSTRUCTION + 8);
-        let tree = lines::parse_body(body, || {
-            let (statements, operands) = (Vec::with_capacity(estimate), Vec::with_capacity(3 * estimate));
-            let (labels, attributes) = (Vec::with_capacity(estimate / 4), Vec::with_capacity(estimate / 2));
-            let types = Types::extending(&unit.tree.types);
-            Tree { text, types, statements, operands, labels, attributes, ..Tree::default() }
-        })?;
-
+    pub fn translate(unit: &Unit, global: &Global, tree: Tree, description: &Description) -> Result<Function> {
+        let (parameters, variadic, body) = global.definition();
+        let capacity = 2 * (tree.statements.len() + tree.operands.len() / 2) + 16;
         let flags = unit.resolve(global.attributes)?.flags | unit.flags;
-        let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, 3 * estimate);
+        let mut function = Function::new(find_symbol(&tree, &unit.module, &unit.callees, global.name)?, capacity);
         function.blocks.reserve(tree.labels.len() + tree.labels.len() / 4);
         function.properties.set(Properties::VARIADIC, variadic);
-        let numbered = vec![Local::Undefined; parameters.len() + tree.statements.len() + tree.labels.len() + 1];
-        let (cfg, labels, switch_cases, named, depth) = Default::default();
+        let (cfg, labels, switch_cases, depth) = Default::default();
         let (result, block, at) = (global.ty, Block::ENTRY, global.name);
         let mut translator = Translator {
             unit,
@@ -128,8 +92,7 @@ impl<'a> Translator<'a> {
             natural_masks: FxHashMap::default(),
             field_starts: FxHashMap::default(),
             x87_slot: None,
-            numbered,
-            named,
+            locals: Locals::new(&tree.names),
             depth,
         };
         translator.apply_attributes()?;
@@ -157,79 +120,6 @@ impl<'a> Translator<'a> {
         find_symbol(self.tree, &self.unit.module, &self.unit.callees, name)
     }
 
-    #[inline(always)]
-    pub fn name(&self, name: Slice) -> Name {
-        let digits = match &self.tree.text.as_bytes()[name.span()] {
-            [_, digits @ .., b'='] => digits.trim_ascii_end(),
-            [digits @ .., b':'] | [_, digits @ ..] => digits,
-            [] => return Name::Text(name),
-        };
-        let digit = |number: usize, &byte: &u8| {
-            byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add((byte - b'0').into()))
-        };
-        digits.iter().try_fold(0, digit).filter(|_| digits.len() <= MOST_DIGITS).map_or(Name::Text(name), Name::Number)
-    }
-
-    /// Numbers are dense in what LLVM prints. One that is not is kept as text.
-    pub fn key(&self, name: Name) -> Cow<'a, [u8]> {
-        match name {
-            Name::Number(number) => [b"\0", &number.to_le_bytes()[..]].concat().into(),
-            Name::Text(text) => self.tree.name(text),
-        }
-    }
-
-    #[inline]
-    pub fn define(&mut self, name: Name, local: Local) -> Result<()> {
-        let place = match name {
-            Name::Number(number) if number < self.numbered.len() => &mut self.numbered[number],
-            _ => {
-                // Where one value has a name, most have.
-                self.named.reserve(if self.named.is_empty() { self.numbered.len() } else { 0 });
-                self.named.entry(self.key(name)).or_default()
-            }
-        };
-        if !matches!(std::mem::replace(place, local), Local::Undefined) {
-            fail!(self.at.span(), "this name is defined twice");
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn local(&self, name: Slice) -> &Local {
-        match self.name(name) {
-            Name::Number(number) if number < self.numbered.len() => &self.numbered[number],
-            name => self.named_local(name),
-        }
-    }
-
-    #[inline(never)]
-    fn named_local(&self, name: Name) -> &Local {
-        self.named.get(&self.key(name)).unwrap_or(&Local::Undefined)
-    }
-
-    #[inline]
-    pub fn block_named(&self, name: Slice) -> Result<Block> {
-        match self.local(name) {
-            Local::Block(block) => Ok(*block),
-            _ => fail!(name.span(), "`{}` is not a block of this function", self.tree.slice(name)),
-        }
-    }
-
-    #[inline(always)]
-    pub fn local_values(&self, operand: Operand) -> Result<&Values> {
-        let name = || self.tree.slice(operand.at);
-        let Local::Value(shape, block, values) = self.local(operand.at) else {
-            fail!(operand.at.span(), "`{}` is not a value that is defined before this use", name());
-        };
-        if *shape != Shape::Exactly(operand.ty) {
-            self.check_shape(*shape, operand)?;
-        }
-        if *block != self.block && !self.cfg.as_ref().is_some_and(|cfg| cfg.dominates(*block, self.block)) {
-            fail!(operand.at.span(), "the definition of `{}` does not dominate this use", name());
-        }
-        Ok(values)
-    }
-
     #[inline]
     pub fn check_shape(&self, shape: Shape, operand: Operand) -> Result<()> {
         let ty = operand.ty;
@@ -251,10 +141,12 @@ impl<'a> Translator<'a> {
     /// An operand that must be a number or a pointer.
     #[inline]
     pub fn scalar(&mut self, operand: Operand) -> Result<Value> {
-        if operand.value == Atom::Local && matches!(operand.ty, Ty::Pointer | Ty::Integer(..=128) | Ty::Float(_)) {
-            return Ok(self.local_values(operand)?[0]);
+        match (operand.value, operand.ty) {
+            (Atom::Local(name), Ty::Pointer | Ty::Integer(..=128) | Ty::Float(_)) => {
+                Ok(self.local_values(name, operand)?[0])
+            }
+            _ => self.scalar_constant(operand),
         }
-        self.scalar_constant(operand)
     }
 
     #[inline(never)]
@@ -286,7 +178,7 @@ impl<'a> Translator<'a> {
     pub fn values(&mut self, operand: Operand) -> Result<Values> {
         match operand.value {
             _ if !operand.ty.is_compound() => Ok(smallvec![self.scalar(operand)?]),
-            Atom::Local => self.local_values(operand).cloned(),
+            Atom::Local(name) => self.local_values(name, operand).map(Values::from_slice),
             _ => self.composite_constant(operand),
         }
     }
@@ -319,7 +211,7 @@ impl<'a> Translator<'a> {
                 _ => fail!(operand.at.span(), "this constant does not have the type before it"),
             },
             Constant::BlockAddress { block, .. } if operand.ty == Ty::Pointer => {
-                smallvec![self.function.leaf(Op::Label, Type::I64, self.labels[&self.block_named(*block)?])]
+                smallvec![self.function.leaf(Op::Label, Type::I64, self.labels[&self.block_with_address(*block)?])]
             }
             _ => {
                 let mut values = Values::new();

@@ -8,6 +8,7 @@ use std::num::NonZeroU16;
 
 use super::grammar::BodyParser;
 use super::lexer::{Token, Tokens, attachment};
+use super::names::Name;
 use super::support::Flags;
 use super::syntax::{Atom, Attributes, Instruction, Opcode, Operand, Slice, Statement, Tree};
 use super::types::{Composite, Ty};
@@ -57,6 +58,14 @@ pub fn parse_body<'text>(body: Slice, fresh: impl Fn() -> Tree<'text>) -> Result
     Ok(tree)
 }
 
+/// The number whose digits are the bytes, with the most significant in the lowest.
+#[inline(always)]
+fn decimal(digits: u64) -> u64 {
+    let pairs = (10 * digits + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (100 * pairs + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    (10_000 * fours + (fours >> 32)) & 0xffff_ffff
+}
+
 /// Each method gives `None` for what it does not know.
 struct Reader<'tree, 'text> {
     tree: &'tree mut Tree<'text>,
@@ -88,23 +97,23 @@ impl Reader<'_, '_> {
 
     fn line(&mut self) -> Option<()> {
         if !self.eat(b"  ") {
-            self.name()?;
+            let name = self.local()?;
             let label = self.eat(b":").then(|| self.slice())?;
             while self.eat(b"        ") {}
             while self.eat(b" ") {}
             if !self.eat(b"\n") {
                 self.eat(b";").then(|| self.skip_comment())??;
             }
-            self.tree.labels.push((label, self.tree.statements.len()));
+            self.tree.add_label(name, label);
             return Some(());
         }
         if self.eat(b"  #dbg_") {
             return self.skip_comment();
         }
-        let mut result = Slice::default();
+        let mut result = None;
         if self.eat(b"%") {
-            self.name()?;
-            result = self.eat(b" =").then(|| Slice::new(self.start - 1, self.at))?;
+            result = Some(self.local()?);
+            self.eat(b" =").then_some(())?;
         }
         let opcode = self.opcode()?;
         let start = self.start;
@@ -146,6 +155,12 @@ impl Reader<'_, '_> {
             b"zext" => Token::Cast(Op::Zext),
             b"and" => Token::Binary(Op::And),
             b"sub" => Token::Binary(Op::Sub),
+            b"shl" => Token::Binary(Op::Shl),
+            b"lshr" => Token::Binary(Op::Lshr),
+            b"trunc" => Token::Cast(Op::Trunc),
+            b"select" => Token::Select,
+            b"or" => Token::Binary(Op::Or),
+            b"sext" => Token::Cast(Op::Sext),
         }
     }
 
@@ -178,7 +193,7 @@ impl Reader<'_, '_> {
             }
             Token::Binary(op) => self.pair().map(|(ty, flags)| (Opcode::Arithmetic(op), ty, flags))?,
             Token::Icmp => {
-                let Token::Predicate(op) = next_token!(self, b"eq" => Token::Predicate(Op::Eq))? else { return None };
+                let Token::Predicate(op) = self.predicate()? else { return None };
                 self.pair().filter(|pair| pair.1.is_empty()).map(|(ty, flags)| (Opcode::Compare(op), ty, flags))?
             }
             Token::Cast(op) => {
@@ -201,6 +216,18 @@ impl Reader<'_, '_> {
             _ => return None,
         };
         Some(Instruction { opcode, ty, flags, operands: first..self.tree.operands.len() as u32 })
+    }
+
+    fn predicate(&mut self) -> Option<Token> {
+        next_token! {
+            self,
+            b"eq" => Token::Predicate(Op::Eq),
+            b"ult" => Token::Predicate(Op::Ult),
+            b"ugt" => Token::Predicate(Op::Ugt),
+            b"slt" => Token::Predicate(Op::Slt),
+            b"sgt" => Token::Predicate(Op::Sgt),
+            b"ne" => Token::Predicate(Op::Ne),
+        }
     }
 
     fn pair(&mut self) -> Option<(Ty, Flags)> {
@@ -271,6 +298,10 @@ impl Reader<'_, '_> {
     fn argument(&mut self) -> Option<()> {
         let (ty, mut attributes, nothing) = (self.ty()?, Attributes::default(), Token::Word(Flags::empty()));
         loop {
+            if self.bytes[self.at..].starts_with(b" %") {
+                self.tree.attributes.push(attributes);
+                return self.value(ty);
+            }
             match next_token!(self, b"noundef" => nothing, b"nonnull" => nothing)? {
                 Token::Word(flags) => attributes.flags |= flags,
                 Token::Align if self.eat(b" ") => attributes.alignment = attributes.alignment.max(self.power_of_two()?),
@@ -317,8 +348,8 @@ impl Reader<'_, '_> {
     #[inline(always)]
     fn value(&mut self, ty: Ty) -> Option<()> {
         if self.eat(b" %") {
-            self.name()?;
-            self.tree.operands.push(Operand { ty, value: Atom::Local, at: Slice::new(self.start - 1, self.at) });
+            let value = Atom::Local(self.local()?);
+            self.tree.operands.push(Operand { ty, value, at: Slice::new(self.start - 1, self.at) });
             return Some(());
         }
         self.eat(b" ");
@@ -329,7 +360,7 @@ impl Reader<'_, '_> {
     #[inline]
     fn push_value(&mut self, ty: Ty, token: Token) -> Option<()> {
         let value = match token {
-            Token::Local => Atom::Local,
+            Token::Local => Atom::Local(self.tree.local(self.slice())),
             Token::Integer => Atom::Integer,
             Token::Global => Atom::Global,
             Token::Real => Atom::Real,
@@ -362,6 +393,7 @@ impl Reader<'_, '_> {
             b"nuw" => Token::Word(Flags::NUW),
             b"nsw" => Token::Word(Flags::NSW),
             b"void" => Token::Void,
+            b"nneg" => Token::Word(Flags::NNEG),
             b"i16" => Token::Type(Ty::Integer(16)),
         }
     }
@@ -427,6 +459,29 @@ impl Reader<'_, '_> {
         let is_plain = start == self.at || self.bytes[self.at].is_ascii_lowercase();
         (self.start, self.at) = (start, end);
         is_plain.then_some(token)
+    }
+
+    /// What follows a `%`, or starts a label.
+    #[inline(always)]
+    fn local(&mut self) -> Option<Name> {
+        self.start = self.at;
+        // Most are short numbers. Eight bytes at a time, they take no loop whose end the processor would have to guess.
+        if let Some(&next) = self.bytes[self.at..].first_chunk::<8>() {
+            let digits = u64::from_le_bytes(next) ^ 0x3030_3030_3030_3030;
+            let others = (digits.wrapping_add(0x7676_7676_7676_7676) | digits) & 0x8080_8080_8080_8080;
+            let length = others.trailing_zeros() as usize / 8;
+            if (1..8).contains(&length) && !IN_NAMES[usize::from(next[length])] {
+                self.at += length;
+                return Some(self.tree.names.add_number(decimal(digits << (64 - 8 * length))));
+            }
+        }
+        self.spelt_local()
+    }
+
+    #[inline(never)]
+    fn spelt_local(&mut self) -> Option<Name> {
+        self.name()?;
+        Some(self.tree.names.add(self.tree.slice(self.slice())))
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! LLVM IR text to the native IR.
 //!
 //! [`Unit::parse`] reads everything outside the functions' bodies, and only finds where each body ends.
-//! [`Unit::function`] then takes one body from text to IR, on any thread. Aggregates become their
+//! [`Unit::functions`] then takes bodies from text to IR, on any thread. Aggregates become their
 //! elements, vectors fill registers, and an integer of an odd width lives zero-extended in the next type up. The result
 //! is in SSA form and well typed; `support.rs` decides what is refused. The cost is linear in the text.
 
@@ -27,10 +27,12 @@ mod intrinsic;
 mod lanes;
 mod lexer;
 mod lines;
+mod locals;
 mod masked;
 mod math;
 mod memory;
 mod module;
+mod names;
 mod numeric;
 mod passing;
 mod protection;

@@ -12,14 +12,19 @@ use super::function::Translator;
 use super::grammar;
 use super::intrinsic::Intrinsic;
 use super::lexer::Tokens;
+use super::names::Names;
 use super::runtime::RUNTIME_SYMBOLS;
 use super::support::{self, Category, Flags};
-use super::syntax::{Attributes, Extras, Global, GlobalKind, Slice, Tree};
-use super::{attributes, debug, directives};
+use super::syntax::{Attributes, Extras, Global, GlobalKind, Parameter, Slice, Tree};
+use super::types::Types;
+use super::{attributes, debug, directives, lines};
 use crate::dsl::diagnostic::{Diagnostic, Result, fail};
 use crate::ir::text::{syntax_error, unescape};
 use crate::ir::{Arch, Function, Linkage, Module, Op, RETURNS_TWICE, Symbol, SymbolData, ThreadLocal, Visibility};
 use crate::machine::Description;
+
+/// LLVM's text takes about this many bytes for each instruction.
+const BYTES_PER_INSTRUCTION: usize = 48;
 
 /// A module whose functions are still text.
 pub struct Unit<'text> {
@@ -107,8 +112,33 @@ impl<'text> Unit<'text> {
         self.tree.globals[self.definitions[index]].name.start as usize
     }
 
-    pub fn function(&self, index: usize, description: &Description) -> Result<Function> {
-        Translator::translate(self, &self.tree.globals[self.definitions[index]], description)
+    /// A guess from the length of its text.
+    pub fn instruction_count(&self, index: usize) -> usize {
+        self.tree.globals[self.definitions[index]].definition().2.span().len() / BYTES_PER_INSTRUCTION + 8
+    }
+
+    /// Parses all of the bodies before it translates any, so that the processor has to learn only one job at a time.
+    pub fn functions(&self, indices: &[usize], description: &Description) -> impl Iterator<Item = Result<Function>> {
+        let trees: Vec<_> = indices.iter().map(|&index| self.parse_body(index)).collect();
+        let globals = indices.iter().map(|&index| &self.tree.globals[self.definitions[index]]);
+        globals.zip(trees).map(|(global, tree)| Translator::translate(self, global, tree?, description))
+    }
+
+    fn parse_body(&self, index: usize) -> Result<Tree<'_>> {
+        let (parameters, _, body) = self.tree.globals[self.definitions[index]].definition();
+        let count = self.instruction_count(index);
+        let mut tree = lines::parse_body(body, || Tree {
+            text: self.tree.text,
+            types: Types::extending(&self.tree.types),
+            names: Names::expecting(count + parameters.len()),
+            statements: Vec::with_capacity(count),
+            operands: Vec::with_capacity(2 * count),
+            labels: Vec::with_capacity(count / 4),
+            attributes: Vec::with_capacity(count / 2),
+            ..Tree::default()
+        })?;
+        parameters.iter().filter_map(|parameter| parameter.name).for_each(|name| _ = tree.local(name));
+        Ok(tree)
     }
 
     /// The attributes together with those of their group.
@@ -244,6 +274,14 @@ impl<'text> Unit<'text> {
 }
 
 impl Global {
+    /// A function's parameters, whether more may follow them, and its body.
+    pub(super) fn definition(&self) -> (&[Parameter], bool, Slice) {
+        let GlobalKind::Function { ref parameters, variadic, body: Some(body) } = self.kind else {
+            unreachable!("only definitions are compiled")
+        };
+        (parameters, variadic, body)
+    }
+
     pub(super) fn is_definition(&self) -> bool {
         let has_content = match self.kind {
             GlobalKind::Variable { initialiser, .. } => initialiser.is_some(),

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::names::{Name, Names};
 use super::support::{self, Category, Flags};
 use super::types::{Checked, Composite, Ty, Types};
 use crate::dsl::diagnostic::{Diagnostic, Result, Span, fail};
@@ -44,10 +45,10 @@ pub struct Operand {
     pub at: Slice,
 }
 
-/// Names and literals stay in the text until they are needed.
+/// Literals and the names of globals stay in the text until they are needed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Atom {
-    Local,
+    Local(Name),
     Global,
     Integer,
     Real,
@@ -129,13 +130,20 @@ impl Opcode {
 
 pub struct Statement {
     pub instruction: Instruction,
-    /// The result's name with its sigil and the `=`, if it has one.
-    pub result: Slice,
+    pub result: Option<Name>,
     pub at: Slice,
     /// The `!prof` attachment.
     pub profile: Slice,
     /// The attachment that makes a load one of a cell.
     pub mark: Slice,
+}
+
+#[derive(Clone, Copy)]
+pub struct Label {
+    pub name: Name,
+    pub at: Slice,
+    /// How many statements come before it.
+    pub statements: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -207,8 +215,8 @@ pub struct Tree<'text> {
     pub constants: Vec<Constant>,
     pub attributes: Vec<Attributes>,
     pub statements: Vec<Statement>,
-    /// Each label, with the number of statements before it.
-    pub labels: Vec<(Slice, usize)>,
+    pub names: Names<'text>,
+    pub labels: Vec<Label>,
     pub globals: Vec<Global>,
     pub groups: Vec<(Slice, Attributes, Extras)>,
     /// Those of the global or the group that is being read.
@@ -242,6 +250,14 @@ impl<'text> Tree<'text> {
 
     pub fn name(&self, name: Slice) -> Cow<'text, [u8]> {
         unescape(self.bare(name))
+    }
+
+    pub fn local(&mut self, name: Slice) -> Name {
+        self.names.add(self.bare(name))
+    }
+
+    pub fn add_label(&mut self, name: Name, at: Slice) {
+        self.labels.push(Label { name, at, statements: self.statements.len() as u32 });
     }
 
     /// A string's text between its quotes, still escaped.

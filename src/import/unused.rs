@@ -1,6 +1,8 @@
 //! Checks the operands that translation has no use for, such as those in blocks that cannot be reached.
 
-use super::function::{Local, Name, Translator};
+use super::function::Translator;
+use super::locals::Local;
+use super::names::Name;
 use super::syntax::{Atom, Operand, Statement};
 use super::types::Ty;
 use crate::dsl::diagnostic::{Result, fail};
@@ -25,8 +27,8 @@ impl Translator<'_> {
         let name = || self.tree.slice(operand.at);
         match operand.value {
             Atom::Global => self.symbol(operand.at).map(drop),
-            Atom::Local if operand.ty == Ty::Label => self.block_named(operand.at).map(drop),
-            Atom::Local => match *self.local(operand.at) {
+            Atom::Local(_) if operand.ty == Ty::Label => self.block_named(operand).map(drop),
+            Atom::Local(local) => match self.local(local) {
                 Local::Undefined | Local::Block(_) => fail!(operand.at.span(), "`{}` is not a defined value", name()),
                 Local::Value(shape, ..) => self.check_shape(shape, operand),
                 Local::Unreachable => Ok(()),

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use crate::analysis::Loop;
 use crate::ir::{Block, Op, Register, Slot, Symbol, Type, Value};
 
+#[derive(Default)]
 pub struct Code {
     /// The IR's blocks under their own numbers, then those that hold the moves of an edge.
     pub blocks: PrimaryMap<Block, CodeBlock>,
@@ -15,6 +16,10 @@ pub struct Code {
     /// The constants that are read from memory.
     pub literals: Vec<(Type, u128)>,
     pub used_registers: u64,
+    /// Those that an instruction or a call asks for by name.
+    pub named_registers: u64,
+    /// The slots from this number on belong to the allocator.
+    pub first_spill_slot: usize,
 }
 
 impl Code {

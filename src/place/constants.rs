@@ -3,10 +3,11 @@
 use cranelift_entity::EntitySet;
 
 use super::anchors::Anchors;
-use super::search::{Base, Search, Use, Wish, count_operands};
+use super::search::{Base, Search, Use, Wish};
 use super::terms::Terms;
 use super::{CellGroup, Cells, Reason};
 use crate::analysis::Flow;
+use crate::analysis::uses::count_operands;
 use crate::ir::{Function, Op, Symbol, Traits, Type, Value};
 use crate::machine::Description;
 use crate::rewrite::RuleId;

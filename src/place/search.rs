@@ -8,6 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::terms::Terms;
+use crate::analysis::uses::count_operands;
 use crate::analysis::{Flow, Regions};
 use crate::ir::{Block, Function, Op, Properties, Traits, Type, Value};
 use crate::machine::Description;
@@ -240,13 +241,6 @@ impl<'a> Search<'a> {
             choices.truncate(subtree.first_choice);
             choices.push(best);
         }
-    }
-}
-
-pub fn count_operands(function: &mut Function, user: Value) {
-    for index in 0..function[user].operands.len() {
-        let operand = function.operands(user)[index];
-        function[operand].uses += 1;
     }
 }
 

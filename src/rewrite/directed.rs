@@ -9,7 +9,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Compiled, Graph, Matchers, RuleId, RuleLog};
 use crate::analysis::memory::Versions;
-use crate::analysis::uses::{is_live, remove_dead_instructions};
+use crate::analysis::uses::{is_live, release_operands, remove_dead_instructions};
 use crate::analysis::{Cfg, Loops};
 use crate::dsl::fact::Fact;
 use crate::ir::{Block, Function, Kind, Module, Op, Traits, Type, Value};
@@ -50,7 +50,6 @@ pub struct Rewriter<'a> {
     built: Vec<Value>,
     /// The sibling that the current rule replaced.
     place: Option<Value>,
-    worklist: Vec<Value>,
     first_new: Value,
     firings: u32,
     runaway: Option<RuleId>,
@@ -61,7 +60,6 @@ pub struct Rewriter<'a> {
     has_aliases: bool,
     /// The root's users expect it in a register, so a leaf cannot simply take its place.
     users_are_selected: bool,
-    waits: bool,
     pub(super) usage: Option<SecondaryMap<Value, Usage>>,
     /// The last block that was asked for the flags that reach it, with their writer.
     pub(super) entry_flags: Cell<Option<(Block, Option<Value>)>>,
@@ -72,7 +70,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
         let first_new = function.nodes.next_key();
-        let (loops, versions, earlier, built, place, worklist, firings, runaway, unswept, depth) = Default::default();
+        let (loops, versions, earlier, built, place, firings, runaway, unswept, depth) = Default::default();
         let (block, root, original) = (Block::ENTRY, first_new, first_new);
         Rewriter {
             function,
@@ -87,7 +85,6 @@ impl<'a> Rewriter<'a> {
             earlier,
             built,
             place,
-            worklist,
             first_new,
             firings,
             runaway,
@@ -96,7 +93,6 @@ impl<'a> Rewriter<'a> {
             depth,
             has_aliases: false,
             users_are_selected: false,
-            waits: false,
             usage: None,
             entry_flags: Cell::new(None),
         }
@@ -112,9 +108,9 @@ impl<'a> Rewriter<'a> {
         Rewriter { versions: Some(Versions::new(self.function, self.cfg)), ..self }
     }
 
-    /// Leaves alone the ops that wait for placement, and lets rules ask how a value is used.
-    pub fn before_placement(self, usage: SecondaryMap<Value, Usage>) -> Self {
-        Rewriter { waits: true, usage: Some(usage), ..self }
+    /// With `usage`, leaves alone the ops that wait for placement, and lets rules ask how a value is used.
+    pub fn before_placement(self, usage: Option<SecondaryMap<Value, Usage>>) -> Self {
+        Rewriter { usage, ..self }
     }
 
     /// Visits operands before their users, so that a rule sees what its operands have become.
@@ -145,11 +141,11 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Visits users before their operands, so that a rule can take the largest tree. `keep` sees each instruction that
-    /// no rule rewrites, and may [`Self::insert`] before it. A block is left alone unless some op in it `is_due`.
+    /// no rule rewrites, and may [`Self::insert`] before it. The blocks must be in reverse postorder.
     pub fn backward(
         mut self,
         stage: impl Compiled,
-        is_due: impl Fn(Op) -> bool,
+        blocks: &[Block],
         mut keep: impl FnMut(&mut Self, Value) -> Result<(), String>,
     ) -> Result<(), String> {
         let rules = self.matchers(stage);
@@ -157,15 +153,12 @@ impl<'a> Rewriter<'a> {
         self.unswept.resize(self.function.blocks.len());
         let mut kept = Vec::with_capacity(USUAL_BLOCK);
         self.earlier.reserve(USUAL_BLOCK);
-        for &block in self.cfg.order.iter().rev() {
-            if !self.function[block].instructions.iter().any(|&it| is_due(self.function[it].op)) {
-                continue;
-            }
+        for &block in blocks.iter().rev() {
             self.block = block;
             self.earlier.append(&mut self.function[block].instructions);
             while let Some(instruction) = self.earlier.pop() {
                 if !is_live(self.function, instruction) {
-                } else if self.waits && self.op(instruction).has(Traits::WAITS) && self.ty(instruction) >= Type::I32 {
+                } else if self.waits(instruction) {
                     kept.push(instruction);
                 } else if self.rewrite(instruction, &rules) {
                     self.built.drain(..).for_each(|built| self.earlier.push(built));
@@ -226,6 +219,11 @@ impl<'a> Rewriter<'a> {
     }
 
     #[inline(always)]
+    fn waits(&self, instruction: Value) -> bool {
+        self.op(instruction).has(Traits::WAITS) && self.usage.is_some() && self.ty(instruction) >= Type::I32
+    }
+
+    #[inline(always)]
     fn rewrite(&mut self, instruction: Value, rules: &Matchers<impl Compiled>) -> bool {
         if instruction < self.first_new && self.root != instruction {
             (self.firings, self.original) = (0, instruction);
@@ -251,19 +249,7 @@ impl<'a> Rewriter<'a> {
     }
 
     fn release_operands(&mut self, user: Value) {
-        let mut next = Some(user);
-        while let Some(user) = next {
-            let operands = self.function[user].operands;
-            for index in 0..operands.len() {
-                let operand = self.function.resolve(self.function.entry(operands, index));
-                self.function[operand].uses -= 1;
-                if !is_live(self.function, operand) {
-                    self.unswept[self.function[operand].block] = true;
-                    self.worklist.push(operand);
-                }
-            }
-            next = self.worklist.pop();
-        }
+        release_operands(self.function, user, |dead| self.unswept[dead.block] = true);
     }
 
     fn substitute(&mut self, old: Value, new: Value) {

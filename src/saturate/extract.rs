@@ -6,12 +6,14 @@
 
 mod choices;
 
+use cranelift_entity::EntityRef;
 use egg::{Id, Language};
 use smallvec::SmallVec;
 
 use super::CellLoad;
 use super::egraph::{ENode, Saturation, is_node};
 use crate::analysis::Cfg;
+use crate::analysis::uses::{count_and_sweep, count_operands, release_operands, remove_dead_instructions};
 use crate::ir::{Block, Function, Marks, Op, Traits, Value};
 use crate::rewrite::Graph;
 
@@ -32,10 +34,11 @@ struct Extractor<'a> {
     path: Vec<Id>,
     visits: u32,
     cell_loads: Vec<CellLoad>,
+    replaced: Vec<Value>,
 }
 
 pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &Saturation) -> Vec<CellLoad> {
-    let latest = vec![None; graph.class_count()];
+    let (latest, first_built) = (vec![None; graph.class_count()], function.nodes.len());
     let mut extractor = Extractor {
         function,
         cfg,
@@ -46,6 +49,7 @@ pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &S
         path: Vec::new(),
         visits: 0,
         cell_loads: Vec::new(),
+        replaced: Vec::new(),
     };
     graph.leaves.iter().for_each(|&leaf| extractor.note(leaf));
     let mut instructions = Vec::with_capacity(64);
@@ -57,8 +61,29 @@ pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &S
         instructions.append(&mut extractor.function[block].instructions);
         instructions.drain(..).for_each(|instruction| extractor.visit(instruction));
     }
-    extractor.function.resolve_aliases();
+    if !extractor.replaced.is_empty() {
+        extractor.function.resolve_aliases();
+        mend_counts(extractor.function, cfg, first_built, &extractor.replaced);
+    }
     extractor.cell_loads
+}
+
+/// The users of each replaced instruction have been counted for its replacement, and nothing else has.
+fn mend_counts(function: &mut Function, cfg: &Cfg, first_built: usize, replaced: &[Value]) {
+    (first_built..function.nodes.len()).for_each(|built| count_operands(function, Value::new(built)));
+    let (mut unswept, mut has_dead_parameter) = (Vec::new(), false);
+    for &instruction in replaced {
+        release_operands(function, instruction, |dead| {
+            has_dead_parameter |= dead.op == Op::Param && dead.block != Block::ENTRY;
+            unswept.extend((!dead.op.has(Traits::LEAF)).then_some(dead.block));
+        });
+    }
+    if has_dead_parameter {
+        return count_and_sweep(function, cfg);
+    }
+    unswept.sort_unstable();
+    unswept.dedup();
+    unswept.into_iter().for_each(|block| remove_dead_instructions(function, block));
 }
 
 impl Extractor<'_> {
@@ -80,6 +105,7 @@ impl Extractor<'_> {
         } else if let Some(better) = class.and_then(|class| self.choose(instruction, class)) {
             self.function[better].uses += self.function[instruction].uses;
             self.function.alias(instruction, better);
+            self.replaced.push(instruction);
             return;
         }
         self.function[instruction].marks &= Marks::COLD;

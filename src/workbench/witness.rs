@@ -45,8 +45,8 @@ pub fn run(rule: &Rule, example: &Example, arch: Arch, log: &mut RuleLog) -> Res
     match rule.stage {
         Stage::Expand => rewriter.forward(rewrite::Expand),
         Stage::Prepare => rewriter.forward(rewrite::Prepare),
-        Stage::Select => rewriter.with_memory().backward(rewrite::Select, |_| true, |_, _| Ok(())),
-        Stage::Peephole => rewriter.with_memory().backward(rewrite::Peephole, |_| true, |_, _| Ok(())),
+        Stage::Select => rewriter.with_memory().backward(rewrite::Select, &flow.cfg.order, |_, _| Ok(())),
+        Stage::Peephole => rewriter.with_memory().backward(rewrite::Peephole, &flow.cfg.order, |_, _| Ok(())),
         Stage::Hoist => {
             place::Terms::of(&mut rewriter, root).iter().for_each(|it| rewriter.count_firing(rewrite::RuleId(it.rule)));
             Ok(())
@@ -69,7 +69,7 @@ fn finish(rule: &Rule, example: &Example, arch: Arch, log: &mut RuleLog) {
     let instructions =
         vec![Instruction::new(op, example.types[open.map_or(0, |port| port + 1)], Register(0).into(), &operands)];
     let blocks = [CodeBlock { instructions, ..CodeBlock::default() }].into_iter().collect();
-    let mut code = Code { blocks, order: vec![Block::ENTRY], literals: Vec::new(), used_registers: 0 };
+    let mut code = Code { blocks, order: vec![Block::ENTRY], ..Code::default() };
     emit::finish(&mut code, arch, holds(Fact::ForSize, &[]), Some(log));
 }
 

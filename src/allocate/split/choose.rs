@@ -1,9 +1,10 @@
 //! Decides which nodes of a web are in registers, and in which.
 
-use super::{Link, Splitter};
+use super::Splitter;
 use crate::allocate::Location;
 use crate::allocate::placement::{Hints, Placement, Problem, add_hint};
 use crate::allocate::steps::Need;
+use crate::analysis::PushIf;
 
 /// Frequencies are rounded, so costs within this factor count as equal.
 const TIE: f32 = 1.001;
@@ -26,14 +27,14 @@ impl Splitter {
 
     /// Sends to the stack the nodes that lie between no two uses, then those at a border that do no worse there.
     pub(super) fn prune(&mut self, store_cost: f32, has_recipe: bool) {
-        self.flood(0, true, |node| node.free != 0 && (node.is_used || node.defines), |_, next| next.free != 0);
-        self.flood(1, false, |node| node.free != 0 && (node.is_used || store_cost > 0.0), |_, next| next.free != 0);
-        for (index, node) in self.nodes.iter_mut().enumerate() {
-            if self.marks[0][index] && self.marks[1][index] {
-                self.worklist.push(index as u32);
-            } else {
-                node.free = 0;
-            }
+        self.flood(0, true, |node| (node.free != 0) & (node.is_used | node.defines), |_, next| next.free != 0);
+        self.keep_marked();
+        if store_cost == 0.0 {
+            self.flood(0, false, |node| (node.free != 0) & node.is_used, |_, next| next.free != 0);
+            self.keep_marked();
+        }
+        for (number, node) in (0..).zip(&self.nodes) {
+            self.worklist.push_if(node.free != 0, number);
         }
         while let Some(number) = self.worklist.pop() {
             let node = &self.nodes[number as usize];
@@ -47,10 +48,9 @@ impl Splitter {
             let (mut in_register, mut on_stack) = (0.0, node.benefit);
             for (links, from_stack, from_register) in sides {
                 for &(other, cost) in links.iter().filter(|link| link.0 != number) {
-                    match self.nodes[other as usize].free {
-                        0 => in_register += from_stack * cost,
-                        _ => on_stack += from_register * cost,
-                    }
+                    let cost_if_held = cost * f32::from(u8::from(self.nodes[other as usize].free != 0));
+                    in_register += from_stack * (cost - cost_if_held);
+                    on_stack += from_register * cost_if_held;
                 }
             }
             // A definition needs a register anyway, so it gives one up only if nothing after it has one.
@@ -60,6 +60,10 @@ impl Splitter {
                 self.nodes[number as usize].free = 0;
             }
         }
+    }
+
+    fn keep_marked(&mut self) {
+        self.nodes.iter_mut().zip(&self.marks[0]).for_each(|(node, &is_marked)| node.free *= u64::from(is_marked));
     }
 
     fn group(&mut self, mut node: u32) -> usize {
@@ -74,11 +78,14 @@ impl Splitter {
     /// Joins nodes across the hottest links first, while they have a register in common, and finds each group's gain.
     pub(super) fn fuse(&mut self, store_cost: f32, has_recipe: bool) {
         self.hot_links.clear();
-        let in_registers =
-            |link: &Link| self.nodes[link.from as usize].free != 0 && self.nodes[link.to as usize].free != 0;
-        let candidates = self.links.iter().zip(0..).filter(|(link, _)| in_registers(link));
-        self.hot_links.extend(candidates.map(|(link, index): (_, u64)| u64::from(!link.cost.to_bits()) << 32 | index));
-        self.hot_links.sort_unstable();
+        for (link, index) in self.links.iter().zip(0u64..) {
+            let is_held = (self.nodes[link.from as usize].free != 0) & (self.nodes[link.to as usize].free != 0);
+            self.hot_links.push_if(is_held, u64::from(!link.cost.to_bits()) << 32 | index);
+        }
+        // If one register suits all nodes, all links join, in whatever order.
+        if self.nodes.iter().fold(u64::MAX, |all, node| all & if node.free == 0 { u64::MAX } else { node.free }) == 0 {
+            self.hot_links.sort_unstable();
+        }
         for index in 0..self.hot_links.len() {
             let link = self.links[self.hot_links[index] as u32 as usize];
             let (from, to) = (self.group(link.from), self.group(link.to));

@@ -109,7 +109,7 @@ impl Splitter {
                 let block = steps.variables[argument.to as usize].block;
                 let entry = self.entries[self.entries.partition_point(|entry| entry.0 < block)].1;
                 self.nodes[entry as usize].defines = true;
-            } else if problem.webs.of(argument.to) != web && steps.variables[web as usize].is_kept() {
+            } else if steps.variables[web as usize].is_kept() {
                 let exit = &mut self.nodes[self.exits[argument.source_block as usize].1 as usize];
                 (exit.benefit, exit.is_used) = (exit.benefit + cost, true);
             }

@@ -12,7 +12,7 @@ mod reach;
 use super::placement::{Hints, Placement, Problem, Site};
 use super::steps::Operand;
 use super::{Location, Range};
-use crate::analysis::{Groups, Loop};
+use crate::analysis::{Groups, Loop, PushIf};
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -101,19 +101,13 @@ impl Splitter {
     ) {
         let (marks, links) = (&mut self.marks[side], if forward { &self.outgoing } else { &self.incoming });
         marks.clear();
-        marks.resize(self.nodes.len(), false);
-        for (number, (mark, node)) in (0..).zip(marks.iter_mut().zip(&self.nodes)) {
-            if start(node) {
-                *mark = true;
-                self.worklist.push(number);
-            }
-        }
+        marks.extend(self.nodes.iter().map(start));
+        (0..).zip(&*marks).for_each(|(number, &is_marked)| self.worklist.push_if(is_marked, number));
         while let Some(node) = self.worklist.pop() {
             for &(next, _) in &links[node as usize] {
-                if !marks[next as usize] && passes(&self.nodes[node as usize], &self.nodes[next as usize]) {
-                    marks[next as usize] = true;
-                    self.worklist.push(next);
-                }
+                let is_new = !marks[next as usize] & passes(&self.nodes[node as usize], &self.nodes[next as usize]);
+                marks[next as usize] |= is_new;
+                self.worklist.push_if(is_new, next);
             }
         }
     }

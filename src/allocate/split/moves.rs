@@ -12,7 +12,7 @@ impl Splitter {
         let at_home = |node: &Node| node.location == home;
         // The slot is stale where a definition reaches in registers, and needed in the nodes that reach the stack.
         let has_slot = matches!(home, Location::Stack(_)) && self.nodes.iter().any(at_home);
-        self.flood(0, true, |node| has_slot && node.defines && !at_home(node), |_, next| !at_home(next));
+        self.flood(0, true, |node| has_slot & node.defines & !at_home(node), |_, next| !at_home(next));
         let starts_block =
             |node: &Node| node.range.start == steps.block_range(steps.steps[node.range.start as usize / 3].block).start;
         if self.nodes.iter().filter(|node| node.defines).count() > 1 {
@@ -20,7 +20,8 @@ impl Splitter {
                 !node.defines || at_home(node) && (node.is_used || starts_block(node))
             });
         } else {
-            self.marks[1].fill(has_slot);
+            self.marks[1].clear();
+            self.marks[1].resize(self.nodes.len(), has_slot);
         }
         let [stale, needed] = &self.marks;
         let must_store = |link: &Link| stale[link.from as usize] && at_home(&self.nodes[link.to as usize]);

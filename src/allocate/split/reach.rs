@@ -54,10 +54,10 @@ impl Reach {
             }
         }
         for argument in problem.webs.arguments[web as usize].iter().map(|&index| steps.arguments[index as usize]) {
-            let position = match [argument.from, argument.to].map(|it| problem.webs.of(it) == web) {
-                [false, _] => steps.variables[argument.to as usize].block,
-                [_, false] if steps.variables[web as usize].is_kept() => argument.source_block,
-                _ => continue,
+            let position = match problem.webs.of(argument.to) == web {
+                true => steps.variables[argument.to as usize].block,
+                false if steps.variables[web as usize].is_kept() => argument.source_block,
+                false => continue,
             };
             if !self.contains(position) {
                 let free = self.free_throughout(problem, placement, position, class);

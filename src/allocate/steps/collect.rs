@@ -14,7 +14,7 @@ const NONE: u32 = u32::MAX;
 
 impl Steps {
     pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
-        self.clear(function);
+        self.clear(function, flow);
         self.withheld =
             function.reserved | if function.keeps_frame_pointer() { description.frame_pointer.bit() } else { 0 };
         self.for_size = function.properties.contains(Properties::FOR_SIZE);
@@ -67,7 +67,7 @@ impl Steps {
         Ok(())
     }
 
-    fn clear(&mut self, function: &Function) {
+    fn clear(&mut self, function: &Function, flow: &Flow) {
         self.steps.clear();
         self.operands.clear();
         self.variables.clear();
@@ -79,6 +79,11 @@ impl Steps {
         self.edge_targets.clear();
         self.variable_of.clear();
         self.variable_of.resize(function.nodes.len(), NONE);
+        // Growing step by step would take twice the memory.
+        let count: usize = flow.cfg.order.iter().map(|&block| function[block].instructions.len()).sum();
+        self.steps.reserve(count + 1);
+        self.variables.reserve(count);
+        self.operands.reserve(2 * count);
     }
 
     fn start_block(&mut self, frequency: f32) {
