@@ -20,6 +20,7 @@ static DESCRIPTION: Description = Description {
     ]),
     register_prices: &[],
     frame_pointer: X29,
+    frame_pointer_reach: 0,
     arguments: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],
     results: [&[X0, X1, X2, X3, X4, X5, X6, X7], &[V0, V1, V2, V3, V4, V5, V6, V7]],
     tail_call_register: X17,

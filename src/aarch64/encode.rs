@@ -147,8 +147,8 @@ impl Encoder<'_> {
         self.bit_field(opcode, d, n, field(count), self.width() - 1);
     }
 
-    fn rotate(&mut self, d: Operand, n: Operand, count: Operand) {
-        self.bit_field(0x1380_0000, d, n, field(n), field(count));
+    fn funnel(&mut self, d: Operand, n: Operand, m: Operand, count: Operand) {
+        self.bit_field(0x1380_0000, d, n, field(m), field(count));
     }
 
     fn move_wide(&mut self, opcode: u32, d: Operand, immediate: Operand, invert: i64) {

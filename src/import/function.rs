@@ -6,6 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::cells::Cell;
 use super::data::find_symbol;
 use super::debug::Locator;
+use super::lifetimes::{Lifetimes, share_slots};
 use super::locals::Locals;
 use super::module::Unit;
 use super::support::Flags;
@@ -42,6 +43,7 @@ pub struct Translator<'a> {
     pub cells: FxHashMap<Value, Cell>,
     /// The loops that atomic updates become, once the blocks may change.
     pub repeats: Vec<Repeat>,
+    pub lifetimes: Lifetimes,
     pub locator: Option<Box<Locator<'a>>>,
     /// The scalars from which each vector register was made.
     pub known_lanes: FxHashMap<Value, Values>,
@@ -87,6 +89,7 @@ impl<'a> Translator<'a> {
             switch_cases,
             cells: FxHashMap::default(),
             repeats: Vec::new(),
+            lifetimes: Lifetimes::default(),
             locator: Locator::new(unit, global.name, body),
             known_lanes: FxHashMap::default(),
             natural_masks: FxHashMap::default(),
@@ -98,6 +101,8 @@ impl<'a> Translator<'a> {
         translator.apply_attributes()?;
         translator.body(parameters)?;
         translator.resolve_cells()?;
+        let cfg = translator.cfg.as_ref().expect("a body has blocks");
+        share_slots(&mut translator.function, cfg, &translator.lifetimes);
         translator.function.make_loops(std::mem::take(&mut translator.repeats));
         if flags.contains(Flags::PROTECTS_STACK) {
             translator.protect_stack()?;

@@ -4,6 +4,7 @@ use smallvec::smallvec;
 
 use super::builtins::{Builtin, portable_name};
 use super::function::{Translator, Values};
+use super::lifetimes::Marker;
 use super::masked::Masked;
 use super::numeric::Numeric;
 use super::runtime::Runtime;
@@ -17,6 +18,9 @@ pub enum Intrinsic {
     Unsupported,
     /// A hint or a marker with no result that code could use.
     Ignored,
+    Lifetime {
+        starts: bool,
+    },
     FirstArgument,
     Numeric(Numeric),
     Masked(Masked),
@@ -45,9 +49,9 @@ impl Intrinsic {
         };
         let base = name.split('.').take_while(|word| !is_type(word)).collect::<Vec<_>>().join(".");
         match portable_name(&base) {
-            "lifetime.start"
-            | "lifetime.end"
-            | "assume"
+            "lifetime.start" => Lifetime { starts: true },
+            "lifetime.end" => Lifetime { starts: false },
+            "assume"
             | "donothing"
             | "sideeffect"
             | "va_end"
@@ -107,6 +111,12 @@ impl Translator<'_> {
             (Unsupported, _) => fail!(name.span(), "the intrinsic `{text}` is not supported"),
             (Ignored, _) if ty == Ty::Void => {
                 return arguments.iter().try_for_each(|&it| self.check_unused(it)).map(|()| Values::new());
+            }
+            // Up to LLVM 21, a size comes first.
+            (Lifetime { starts }, &[.., address]) => {
+                let address = self.scalar_of(address, Ty::Pointer)?;
+                self.lifetimes.markers.push(Marker { block: self.block, address, starts });
+                Values::new()
             }
             (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
             (FirstArgument, &[first, ..]) => self.values(first)?,

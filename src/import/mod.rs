@@ -26,6 +26,7 @@ mod function;
 mod intrinsic;
 mod lanes;
 mod lexer;
+mod lifetimes;
 mod lines;
 mod locals;
 mod masked;

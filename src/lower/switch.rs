@@ -57,9 +57,12 @@ pub fn lower(function: &mut Function, block: Block) {
     let edges = function[block].edges.to_vec();
     let has_default =
         !matches!(function[edges[0].target].instructions[..], [only] if function[only].op == Op::Unreachable);
-    let spread = TABLE_SPREAD[usize::from(function.properties.contains(Properties::FOR_SIZE))];
-    let clusters = cluster(&runs, if function.properties.contains(Properties::NO_JUMP_TABLES) { 0 } else { spread });
-    Lowering { function, value, edges, has_default }.tree(block, &clusters);
+    let for_size = function.properties.contains(Properties::FOR_SIZE);
+    let spread =
+        if function.properties.contains(Properties::NO_JUMP_TABLES) { 0 } else { TABLE_SPREAD[usize::from(for_size)] };
+    let mut lowering = Lowering { function, value, edges, has_default };
+    let rest = if for_size { block } else { lowering.peel(block, &mut runs) };
+    lowering.tree(rest, &cluster(&runs, spread));
 }
 
 /// The number of values from the first run to the last, less one.
@@ -107,6 +110,18 @@ fn cluster(mut runs: &[Run], spread: u64) -> Vec<Cluster<'_>> {
 }
 
 impl Lowering<'_> {
+    /// Tests first for a case that the weights make likelier than all others together. Returns where those go on.
+    fn peel(&mut self, block: Block, runs: &mut Vec<Run>) -> Block {
+        let total: u64 = self.edges.iter().map(|edge| u64::from(edge.weight)).sum();
+        let mut likely = (0..runs.len()).filter(|&index| 2 * u64::from(self.edges[runs[index].edge].weight) > total);
+        let (Some(index), None, 2..) = (likely.next(), likely.next(), runs.len()) else { return block };
+        let run = runs.remove(index);
+        let weight = (total - u64::from(self.edges[run.edge].weight)) as u32;
+        let others = Edge { weight, ..Edge::to(self.function.add_block()) };
+        self.test(block, &Cluster { runs: &[run], strategy: Strategy::Compare }, Some(others));
+        others.target
+    }
+
     fn tree(&mut self, mut block: Block, clusters: &[Cluster]) {
         if clusters.is_empty() {
             let default = self.edge(0);

@@ -14,6 +14,8 @@ pub struct Description {
     /// The bytes that each callee-saved register adds, where they differ.
     pub register_prices: &'static [(Register, Price<u8>)],
     pub frame_pointer: Register,
+    /// How many bytes below the frame pointer have shorter addresses from it than from the stack pointer.
+    pub frame_pointer_reach: u64,
     /// Integer registers, then float registers.
     pub arguments: [&'static [Register]; 2],
     pub results: [&'static [Register]; 2],

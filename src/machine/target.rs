@@ -24,7 +24,7 @@ pub trait Abi {
 pub trait Framing {
     /// How many bytes the prologue takes below the saved registers, and from where the slots are reached.
     fn shape_frame(&self, frame: &mut Frame);
-    /// The register and offset of a slot that lies `position` bytes into its area.
+    /// The register and offset of the byte of a slot that lies `position` bytes into its area.
     fn locate_slot(&self, frame: &Frame, slot: Slot, position: i32) -> (Register, i32);
     /// Rewrites the instructions that cannot hold the offset of their slot.
     fn reach_slots(&self, _instructions: &mut Vec<Instruction>) {}

@@ -24,6 +24,7 @@ static DESCRIPTION: Description = Description {
         (R15, Price { narrow: 1, byte: 0, base: 0, bare_base: 0 }),
     ],
     frame_pointer: RBP,
+    frame_pointer_reach: 128,
     arguments: [&[RDI, RSI, RDX, RCX, R8, R9], &[XMM0, XMM1, XMM2, XMM3, XMM4, XMM5, XMM6, XMM7]],
     // The ABI has two of each; LLVM returns a third integer in rcx, and long vectors in four registers.
     results: [&[RAX, RDX, RCX], &[XMM0, XMM1, XMM2, XMM3]],

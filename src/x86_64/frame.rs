@@ -22,7 +22,11 @@ impl Framing for X8664 {
     fn locate_slot(&self, frame: &Frame, slot: Slot, position: i32) -> (Register, i32) {
         let top = frame.adjustment + head(frame);
         let offset = position + if slot == Slot::INCOMING { top } else { frame.first_slot };
-        if frame.is_dynamic && slot != Slot::OUTGOING { (RBP, offset - top + 2 * WORD) } else { (RSP, offset) }
+        let from_frame = offset - top + 2 * WORD;
+        // An address from rsp takes one more byte, and a long offset three.
+        let is_shorter = i8::try_from(from_frame).is_ok() || i8::try_from(offset).is_err();
+        let uses_frame = frame.is_dynamic || frame.has_frame_pointer && is_shorter;
+        if uses_frame && slot != Slot::OUTGOING { (RBP, from_frame) } else { (RSP, offset) }
     }
 
     fn prologue(&self, frame: &Frame, out: &mut Vec<Emitted>) {

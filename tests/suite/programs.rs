@@ -7,15 +7,16 @@ test_on_each_target!(
     from_unoptimised_ir,
     from_ir_optimised_for_speed,
     from_ir_optimised_for_size,
+    with_frame_pointers,
     output_does_not_depend_on_the_threads,
     debug_information_does_not_change_the_code
 );
 
-fn check_programs(target: Target, clang_level: &str) {
+fn check_programs(target: Target, clang_options: &str) {
     check_each_program(target, |program| {
-        let input = target.translate(&program.path, &[clang_level]);
+        let input = target.translate(&program.path, &clang_options.split(' ').collect::<Vec<_>>());
         for level in ["-O0", "-O2"] {
-            let context = format!("clang {clang_level}, ocellus {level}");
+            let context = format!("clang {clang_options}, ocellus {level}");
             assert_same_lines(&target.link_and_run(&input.compile(level)), program.expected(), &context);
         }
     });
@@ -31,6 +32,10 @@ fn from_ir_optimised_for_speed(target: Target) {
 
 fn from_ir_optimised_for_size(target: Target) {
     check_programs(target, "-Os");
+}
+
+fn with_frame_pointers(target: Target) {
+    check_programs(target, "-O2 -fno-omit-frame-pointer");
 }
 
 fn output_does_not_depend_on_the_threads(target: Target) {

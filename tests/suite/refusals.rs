@@ -81,6 +81,8 @@ fn malformed_input() {
         ("define void @f() {\n  br i1 »%missing, label %a, label %a\na:\n  ret void\n}", "%missing"),
         ("define i8 @f() {\ne: br label %a\na: %x = phi i8 [0, %e], [1, »%a]\n  ret i8 %x\n}", "does not lead"),
         ("declare void @llvm.assume(i1)\ndefine void @f() {\n  call void @llvm.assume(i1 »%no)\n  ret void\n}", "%no"),
+        ("define void @f(i8 %x) {\n  %7 = add i8 1, 2\n  %007 = »add i8 1, 2\n  ret void\n}", "twice"),
+        ("define void @f() {\n  %x = »store i8 1, ptr null\n  ret void\n}", "no result"),
         ("@x = global»\u{a0}i32 0", "U+00A0"),
         ("@x = global i32 0, comdat(»$y)", "`$y`"),
         ("@x = thread_local global i32 0\n@y = global ptr »@x", "thread-local"),
@@ -92,6 +94,14 @@ fn malformed_input() {
             "`landingpad`",
         ),
     ]);
+}
+
+/// Functions go through each stage together, and the second fails in an earlier stage than the first.
+#[test]
+fn the_first_faulty_function_is_reported() {
+    let huge_frame = "define ptr »@f() {\n  %x = alloca [2000000000 x i8]\n  ret ptr %x\n}\n";
+    let text = format!("define void @fine() {{ ret void }}\n{huge_frame}define i32 @g() {{ ret i32 %missing }}");
+    assert_refused(&[(&text, "1 GiB")]);
 }
 
 #[test]

@@ -87,6 +87,21 @@ fn the_grammar_reads_what_the_short_cut_reads() {
     }
 }
 
+#[test]
+fn values_may_have_any_names() {
+    let compile = |first: &str, defined: &str, used: &str| {
+        let body = format!("  %{first} = mul i64 %0, %0\n  {defined}xor i64 %{first}, 5\n  ret i64 %{used}\n");
+        Input::new("names.ll", format!("define i64 @f(i64) {{\n{body}}}\n")).compile("")
+    };
+    let expected = compile("a", "%b = ", "b");
+    for number in [2, 9, 99, 9_999_998, 9_999_999, 99_999_999, u64::from(u32::MAX), u64::MAX - 1] {
+        assert!(compile(&number.to_string(), "", &(number + 1).to_string()) == expected, "{number}");
+    }
+    for (first, second) in [("12", "12a"), ("12", "\"12\""), ("1.2", "12"), ("t10", "t11"), ("t", "\"\\74 \"")] {
+        assert!(compile(first, &format!("%{second} = "), second) == expected, "{first} and {second}");
+    }
+}
+
 /// The allocator has other ways for long ranges, for webs of many ranges, and for the slots of long functions.
 fn large_inputs_pass_the_checker(target: Target) {
     for (name, count, module) in SERIES {

@@ -11,6 +11,7 @@ use crate::ir::{Block, Function, Kind, Op, Passing, Properties, Register, Role, 
 use crate::machine::Description;
 
 const NONE: u32 = u32::MAX;
+const NEARBY_STEPS: u32 = 4;
 
 impl Steps {
     pub fn collect(&mut self, function: &Function, flow: &Flow, description: &Description) -> Result<(), String> {
@@ -145,7 +146,11 @@ impl Steps {
                 };
                 self.read(function, operand, need)?;
                 if info.tied.is_some() && !late && port.fixed.is_none() {
-                    self.operands.last().inspect(|operand| tied.push(operand.variable));
+                    let variable = self.operands[self.operands.len() - 1].variable;
+                    tied.push(variable);
+                    if info.tied == Some(index) && function[operand].uses == 1 {
+                        self.let_join(variable, block);
+                    }
                 }
             }
             self.current().reserved[1] |= info.fixed_results;
@@ -179,6 +184,14 @@ impl Steps {
             self.flags = Some(instruction);
         }
         Ok(())
+    }
+
+    /// A constant that one instruction nearby overwrites is best made in the register of that one's result.
+    fn let_join(&mut self, variable: u32, block: u32) {
+        let (now, variable) = (gap(self.steps.len() as u32), &mut self.variables[variable as usize]);
+        if variable.block == block && variable.gain == 0 && now - variable.definition <= gap(NEARBY_STEPS) {
+            variable.recompute.take_if(|recipe| recipe.source.is_none());
+        }
     }
 
     fn call(&mut self, function: &Function, call: Value, description: &Description) -> Result<(), String> {
