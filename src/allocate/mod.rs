@@ -34,7 +34,6 @@ mod occupancy;
 mod output;
 mod placement;
 mod ranges;
-mod recipe;
 mod renaming;
 mod slots;
 mod spill;

@@ -4,6 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::function::{Translator, Values};
 use super::intrinsic::Intrinsic;
+use super::module::Callee;
 use super::passing::{Direction, Words};
 use super::support::Flags;
 use super::syntax::{Atom, Attributes, Constant, GlobalKind, Instruction, Opcode, Operand, Parameter};
@@ -64,48 +65,19 @@ impl Translator<'_> {
         };
         // Those of the call, and then of each argument.
         let (attributes, ty) = (&self.tree.attributes[attributes as usize..], instruction.ty);
-        let mut flags = self.unit.resolve(attributes[0])?.flags | instruction.flags;
-        let (mut declared, mut avoids_plt): (&[Parameter], _) = (&[], false);
-        let callee = match operands[0].value {
-            Atom::Global => {
-                let symbol = self.symbol(operands[0].at)?;
-                let callee = self.unit.callees[symbol];
-                if let Some(intrinsic) = callee.intrinsic {
-                    let values = self.intrinsic(intrinsic, ty, operands)?;
-                    if matches!(intrinsic, Intrinsic::Memory(_))
-                        && flags.contains(Flags::TAIL)
-                        && !self.flags.contains(Flags::NO_TAIL_CALLS)
-                        && let Some(&last) = self.function[self.block].instructions.last()
-                    {
-                        self.function[last].marks |= Marks::TAIL;
-                    }
-                    return Ok(values);
-                }
-                if let Some(comparison) = callee.comparison
-                    && op == Op::Call
-                    && !(flags | self.flags).contains(Flags::NO_BUILTINS)
-                    && let Some(result) = self.compare_memory(comparison, ty, &operands[1..])?
-                {
-                    return Ok(smallvec![result]);
-                }
-                if let Some(GlobalKind::Function { parameters, .. }) =
-                    callee.global.map(|index| &self.unit.tree.globals[index].kind)
-                {
-                    declared = parameters;
-                }
-                flags |= callee.flags & (Flags::COLD | Flags::RETURNS_TWICE);
-                avoids_plt = callee.flags.contains(Flags::NO_PLT) && !self.unit.module[symbol].near;
-                self.function.symbol_address(symbol)
-            }
-            Atom::Constant(index)
-                if let Constant::Assembly { template, constraints } = self.tree.constants[index as usize] =>
-            {
-                return self.inline_assembly(template, constraints, ty, &operands[1..]);
-            }
-            _ => self.scalar(operands[0])?,
+        let flags = self.unit.resolve(attributes[0])?.flags | instruction.flags;
+        let named = (operands[0].value == Atom::Global).then(|| self.symbol(operands[0].at)).transpose()?;
+        let known = named.map(|symbol| self.unit.callees[symbol]).unwrap_or_default();
+        if let Some(values) = self.in_place_of_call(op, known, flags, ty, operands)? {
+            return Ok(values);
+        }
+        let flags = flags | known.flags & (Flags::COLD | Flags::RETURNS_TWICE);
+        let callee = match named {
+            Some(symbol) => self.function.symbol_address(symbol),
+            None => self.scalar(operands[0])?,
         };
-        let direct =
-            (self.function[callee].op == Op::Symbol).then(|| Symbol::from_u32(self.function[callee].payload as u32));
+        let direct = self.function.symbol(callee);
+        let avoids_plt = known.flags.contains(Flags::NO_PLT) && direct.is_some_and(|it| !self.unit.module[it].near);
         let callee = if avoids_plt { self.emit(Op::Eager, Type::I64, &[callee]) } else { callee };
         self.check_wide_registers(direct, operands[1..].iter().map(|operand| operand.ty).chain([ty]))?;
         if op == Op::TailCall && ty != self.result {
@@ -118,14 +90,7 @@ impl Translator<'_> {
             true => Some(self.slot(self.check(self.types().size(ty))?, self.check(self.types().alignment(ty))?)),
         };
         words.extend(memory.map(|address| (address, Passing::Result)));
-        // The declaration's attributes count too, if the call is of the declared type.
-        let agrees = declared.len() < operands.len()
-            && declared.iter().zip(&operands[1..]).all(|(parameter, it)| parameter.ty == it.ty);
-        for (index, (&operand, &own)) in operands.iter().zip(attributes).skip(1).enumerate() {
-            let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
-            let (values, attributes) = (self.values(operand)?, inherited.map_or(own, |parameter| parameter.attributes));
-            self.send((&values, operand.ty), attributes, Direction::Argument, &mut words)?;
-        }
+        self.send_arguments(known, &operands[1..], &attributes[1..], &mut words)?;
         let call = self.emit_passing(op, Some(callee), &words);
         let may_jump = memory.is_none() && !self.flags.contains(Flags::NO_TAIL_CALLS);
         let marks = &mut self.function[call].marks;
@@ -147,6 +112,61 @@ impl Translator<'_> {
             }
             _ => self.receive_results(call, ty),
         }
+    }
+
+    /// The result of an intrinsic, of inline assembly or of a short comparison. `None` if there must be a call.
+    #[inline]
+    fn in_place_of_call(
+        &mut self,
+        op: Op,
+        known: Callee,
+        flags: Flags,
+        ty: Ty,
+        operands: &[Operand],
+    ) -> Result<Option<Values>> {
+        if let Some(intrinsic) = known.intrinsic {
+            let values = self.intrinsic(intrinsic, ty, operands)?;
+            if matches!(intrinsic, Intrinsic::Memory(_))
+                && flags.contains(Flags::TAIL)
+                && !self.flags.contains(Flags::NO_TAIL_CALLS)
+                && let Some(&last) = self.function[self.block].instructions.last()
+            {
+                self.function[last].marks |= Marks::TAIL;
+            }
+            return Ok(Some(values));
+        }
+        if let Atom::Constant(index) = operands[0].value
+            && let Constant::Assembly { template, constraints } = self.tree.constants[index as usize]
+        {
+            return self.inline_assembly(template, constraints, ty, &operands[1..]).map(Some);
+        }
+        match known.comparison.filter(|_| op == Op::Call && !(flags | self.flags).contains(Flags::NO_BUILTINS)) {
+            Some(comparison) => Ok(self.compare_memory(comparison, ty, &operands[1..])?.map(|it| smallvec![it])),
+            None => Ok(None),
+        }
+    }
+
+    /// The declaration's attributes count too, if the call is of the declared type.
+    #[inline]
+    fn send_arguments(
+        &mut self,
+        known: Callee,
+        arguments: &[Operand],
+        attributes: &[Attributes],
+        words: &mut Words,
+    ) -> Result<()> {
+        let declared: &[Parameter] = match known.global.map(|index| &self.unit.tree.globals[index].kind) {
+            Some(GlobalKind::Function { parameters, .. }) => parameters,
+            _ => &[],
+        };
+        let agrees = declared.len() <= arguments.len()
+            && declared.iter().zip(arguments).all(|(parameter, it)| parameter.ty == it.ty);
+        for (index, (&operand, &own)) in arguments.iter().zip(attributes).enumerate() {
+            let inherited = declared.get(index).filter(|_| agrees && own.flags.is_empty());
+            let (values, attributes) = (self.values(operand)?, inherited.map_or(own, |parameter| parameter.attributes));
+            self.send((&values, operand.ty), attributes, Direction::Argument, words)?;
+        }
+        Ok(())
     }
 
     /// Calls a function of the C library that takes and returns plain words.

@@ -1,25 +1,18 @@
-//! A body's blocks, edges and phis. Blocks are translated in reverse postorder, so unreachable ones never are.
+//! A body's blocks and edges. Blocks are translated in reverse postorder, so unreachable ones never are.
 
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
-use super::function::{Shape, Translator, Values};
-use super::locals::Local;
+use super::function::{Shape, Translator};
 use super::names::Name;
 use super::support::Flags;
 use super::syntax::{Atom, Constant, Instruction, Opcode, Operand, Parameter, Slice, Statement};
 use super::types::Ty;
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
-use crate::ir::{Block, Case, Edge, Label, Op, Type, Value};
-
-/// The statements of each block of the text, and the name of each statement's result.
-struct Outline {
-    blocks: Vec<Range<usize>>,
-    names: Vec<Option<Name>>,
-}
+use crate::ir::{Block, Case, Edge, Label, Op, Type};
 
 impl<'a> Translator<'a> {
     pub fn body(&mut self, parameters: &[Parameter]) -> Result<()> {
@@ -75,52 +68,6 @@ impl<'a> Translator<'a> {
             }
         }
         Ok(())
-    }
-
-    /// What has no name takes the next number, and may stay without one if nothing mentions that.
-    #[inline]
-    fn number(&self, written: Option<Name>, next: &mut u64) -> Option<Name> {
-        let number = written.map_or(Some(*next), |name| self.tree.names.number_of(name));
-        *next = number.map_or(*next, |number| number.saturating_add(1));
-        written.or_else(|| self.tree.names.find_number(number?))
-    }
-
-    fn outline(&mut self, mut next_number: u64) -> Result<Outline> {
-        let tree = self.tree;
-        let mut outline = Outline {
-            blocks: Vec::with_capacity(tree.labels.len() + 1),
-            names: Vec::with_capacity(tree.statements.len()),
-        };
-        let mut labels = tree.labels.iter().peekable();
-        let mut start = 0;
-        for (index, statement) in tree.statements.iter().enumerate() {
-            if index == start {
-                let label = labels.next_if(|label| label.statements as usize == index);
-                let block = if index == 0 { Block::ENTRY } else { self.function.add_block() };
-                self.at = label.map_or(statement.at, |label| label.at);
-                if let Some(name) = self.number(label.map(|label| label.name), &mut next_number) {
-                    self.define(name, Local::Block(block))?;
-                }
-            }
-            if let Some(label) = labels.peek().filter(|label| label.statements as usize == index) {
-                fail!(label.at.span(), "the block before this label has no terminator");
-            }
-            let opcode = statement.instruction.opcode;
-            let has_result =
-                !matches!(opcode, Opcode::Store | Opcode::Ret | Opcode::Switch) && statement.instruction.ty != Ty::Void;
-            if statement.result.is_some() && !has_result {
-                fail!(statement.at.span(), "this instruction has no result to name");
-            }
-            outline.names.push(has_result.then(|| self.number(statement.result, &mut next_number)).flatten());
-            if opcode.is_terminator() {
-                outline.blocks.push(start..index + 1);
-                start = index + 1;
-            }
-        }
-        if start == 0 || start < tree.statements.len() || labels.peek().is_some() {
-            fail!(labels.next().map_or(self.at, |label| label.at).span(), "this block has no terminator");
-        }
-        Ok(outline)
     }
 
     fn collect_labels(&mut self) -> Result<()> {
@@ -269,14 +216,6 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn phi(&mut self, ty: Ty) -> Result<Values> {
-        let parts = self.check(self.types().parts(ty, false))?;
-        Ok(parts
-            .iter()
-            .map(|(_, scalar)| self.join_words(scalar.ty, |this, ty| this.function.add_parameter(this.block, ty)))
-            .collect())
-    }
-
     fn terminator(&mut self, instruction: &Instruction, name: Option<Name>, sole_indirect: bool) -> Result<()> {
         let (opcode, operands) = (instruction.opcode, self.tree.operands_of(instruction));
         let edges = self.function[self.block].edges.len();
@@ -313,67 +252,6 @@ impl<'a> Translator<'a> {
         let switch = self.emit(Op::Switch, Type::Void, &[value]);
         self.function[switch].payload = self.function.cases.len() as u64;
         self.function.cases.push(cases.into_iter().map(|(value, edge)| Case { value: value as u64, edge }).collect());
-        Ok(())
-    }
-
-    /// A phi's entry has no edge if its block is unreachable, or invokes what never unwinds.
-    fn check_absent_edge(&self, source: Block, entry: &[Operand]) -> Result<()> {
-        if self.function.exceptions.is_none() && self.cfg.as_ref().is_some_and(|cfg| cfg.is_reachable(source)) {
-            fail!(entry[1].at.span(), "`{}` does not lead to this block", self.tree.slice(entry[1].at));
-        }
-        self.check_unused(entry[0])
-    }
-
-    /// Fills in the arguments of the edges into a block. `edge_from` is scratch space.
-    fn pass_phis(
-        &mut self,
-        block: Block,
-        phis: &[Statement],
-        written: usize,
-        edge_from: &mut [Option<usize>],
-    ) -> Result<()> {
-        let cfg = self.cfg.as_ref().expect("made before translation");
-        let edges: SmallVec<[_; 4]> = cfg.predecessors(block).into();
-        // Blocks past those that the text has written pass on the values of an `indirectbr` or an `invoke`.
-        let origin =
-            |&(source, _): &(Block, u32)| if source.index() < written { source } else { cfg.predecessors(source)[0].0 };
-        let origins: SmallVec<[_; 4]> = edges.iter().map(origin).collect();
-        origins.iter().enumerate().for_each(|(index, origin)| edge_from[origin.index()] = Some(index));
-        let mut arguments: SmallVec<[SmallVec<[Value; 4]>; 4]> = smallvec::smallvec![SmallVec::new(); edges.len()];
-        let mut entries: SmallVec<[Option<Operand>; 4]> = SmallVec::new();
-        for phi in phis {
-            self.at = phi.at;
-            entries.clear();
-            entries.resize(edges.len(), None);
-            for entry in self.tree.operands_of(&phi.instruction).chunks_exact(2) {
-                let source = self.block_named(entry[1])?;
-                let Some(index) = edge_from[source.index()] else {
-                    self.check_absent_edge(source, entry)?;
-                    continue;
-                };
-                if entries[index]
-                    .replace(entry[0])
-                    .is_some_and(|other| self.tree.slice(other.at) != self.tree.slice(entry[0].at))
-                {
-                    fail!(entry[0].at.span(), "two entries for one block disagree");
-                }
-            }
-            for ((entry, &(source, _)), arguments) in entries.iter().zip(&edges).zip(&mut arguments) {
-                let Some(entry) = *entry else {
-                    fail!(phi.at.span(), "this phi lacks an entry for one of the block's predecessors")
-                };
-                self.block = source;
-                let terminator = self.function[source].instructions.pop();
-                for &value in &self.values(entry)? {
-                    self.split_words(value).iter().for_each(|&word| arguments.push(word));
-                }
-                self.function[source].instructions.extend(terminator);
-            }
-        }
-        for ((source, edge), arguments) in edges.into_iter().zip(arguments) {
-            self.function[source].edges[edge as usize].arguments = self.function.list(&arguments);
-        }
-        origins.iter().for_each(|origin| edge_from[origin.index()] = None);
         Ok(())
     }
 }

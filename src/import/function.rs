@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::aggregate::Aggregates;
 use super::cells::Cell;
 use super::data::find_symbol;
 use super::debug::Locator;
@@ -49,8 +50,7 @@ pub struct Translator<'a> {
     pub known_lanes: FxHashMap<Value, Values>,
     /// For a mask and its number of lanes: the same at the width at which it was computed.
     pub natural_masks: FxHashMap<(Values, usize), (Type, Values)>,
-    /// For each structure: how many scalars come before each field, as far as that has been asked.
-    pub field_starts: FxHashMap<Ty, Vec<usize>>,
+    pub aggregates: Aggregates,
     pub x87_slot: Option<Value>,
     pub locals: Locals,
     depth: u32,
@@ -93,7 +93,7 @@ impl<'a> Translator<'a> {
             locator: Locator::new(unit, global.name, body),
             known_lanes: FxHashMap::default(),
             natural_masks: FxHashMap::default(),
-            field_starts: FxHashMap::default(),
+            aggregates: Aggregates::default(),
             x87_slot: None,
             locals: Locals::new(&tree.names),
             depth,

@@ -15,6 +15,12 @@ impl Locals {
     pub fn new(names: &Names) -> Locals {
         Locals { by_name: names.table(Local::Undefined), lists: Vec::new() }
     }
+
+    /// The values of an aggregate at its last use.
+    pub fn take_list(&mut self, name: Name) -> Values {
+        let Local::Value(.., Parts::Listed(index)) = self.by_name[name] else { unreachable!("it has several values") };
+        std::mem::take(&mut self.lists[index as usize])
+    }
 }
 
 #[derive(Clone, Copy)]

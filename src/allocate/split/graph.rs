@@ -2,8 +2,9 @@
 
 use super::{Link, Node, Splitter};
 use crate::allocate::placement::{Placement, Problem, Site};
-use crate::allocate::steps::{Need, Operand};
-use crate::allocate::{Range, gap, reading};
+use crate::allocate::steps::{Need, Operand, Variable};
+use crate::allocate::{Location, Range, gap, reading};
+use crate::machine::Description;
 
 /// An operand that can be read from the stack costs this much of a load.
 const FOLDED_COST: f32 = 0.6;
@@ -21,15 +22,6 @@ impl Splitter {
         self.exits.resize(self.exits.len().max(steps.blocks.len()), (0, 0));
         self.beyond = None;
         let (home, mut reached) = (problem.home(web), self.reach.blocks.iter().peekable());
-        let empty = |range, free, group| Node {
-            range,
-            free,
-            benefit: 0.0,
-            is_used: false,
-            defines: false,
-            group,
-            location: home,
-        };
         let mut is_beyond = false;
         let mut operands = self.operands.iter().map(|&(_, operand)| operand).peekable();
         for range in &variable.ranges {
@@ -42,7 +34,7 @@ impl Splitter {
                     let end = reached.peek().map_or(range.end, |&&next| steps.block_range(next).start.min(range.end));
                     if !was_beyond {
                         self.beyond = Some(self.nodes.len() as u32);
-                        self.nodes.push(empty(Range { start: point, end }, 0, self.nodes.len() as u32));
+                        self.nodes.push(Node::new(Range { start: point, end }, 0, self.nodes.len() as u32, home));
                     }
                     point = end;
                     continue;
@@ -59,7 +51,7 @@ impl Splitter {
                 let (range, number) = (Range { start: point, end }, self.nodes.len() as u32);
                 let is_whole = (point, end) == (block.start, block.end) && next == end;
                 let free = if is_whole { self.reach.free(position) } else { placement.occupancy.free(range, class) };
-                let mut node = empty(range, free, number);
+                let mut node = Node::new(range, free, number, home);
                 let mut continues =
                     self.nodes.last().is_some_and(|last| last.range.end == point) && point != block.start;
                 while let Some(operand) = operands.next_if(|operand| operand.range().start < end) {
@@ -67,20 +59,12 @@ impl Splitter {
                     node.is_used |= !operand.is_result();
                     node.defines |= operand.is_result();
                     continues &= !operand.is_result() || operand.range().start != point;
-                    match operand.need {
-                        // The register for the step alone can be the one that holds the value just before.
-                        Need::Register { .. } if free == 0 && continues => {
-                            let before = self.nodes.last_mut().expect("it continues from one");
-                            (before.benefit, before.is_used) = (before.benefit + frequency, true);
-                        }
-                        Need::Optional { .. } if problem.description.calls_through_memory => {
-                            node.benefit += UNANCHORED_COST * frequency
-                        }
-                        Need::Register { .. } | Need::Optional { .. } => node.benefit += frequency,
-                        Need::RegisterOrStack { .. } | Need::Fixed(_) => node.benefit += FOLDED_COST * frequency,
-                        // What has a recipe need not be computed where it is defined.
-                        Need::Result if variable.recompute.is_some() => node.benefit -= frequency,
-                        Need::Result | Need::FixedResult(_) => {}
+                    // The register for the step alone can be the one that holds the value just before.
+                    if matches!(operand.need, Need::Register { .. }) && free == 0 && continues {
+                        let before = self.nodes.last_mut().expect("it continues from one");
+                        (before.benefit, before.is_used) = (before.benefit + frequency, true);
+                    } else {
+                        node.benefit += saving(operand.need, variable, problem.description) * frequency;
                     }
                 }
                 if continues {
@@ -132,6 +116,26 @@ impl Splitter {
                 }
             }
         }
+    }
+}
+
+impl Node {
+    #[inline]
+    fn new(range: Range, free: u64, group: u32, location: Location) -> Node {
+        Node { range, free, benefit: 0.0, is_used: false, defines: false, group, location }
+    }
+}
+
+/// How much of a load a register saves an operand.
+#[inline]
+fn saving(need: Need, variable: &Variable, description: &Description) -> f32 {
+    match need {
+        Need::Optional { .. } if description.calls_through_memory => UNANCHORED_COST,
+        Need::Register { .. } | Need::Optional { .. } => 1.0,
+        Need::RegisterOrStack { .. } | Need::Fixed(_) => FOLDED_COST,
+        // What has a recipe need not be computed where it is defined.
+        Need::Result if variable.recompute.is_some() => -1.0,
+        Need::Result | Need::FixedResult(_) => 0.0,
     }
 }
 

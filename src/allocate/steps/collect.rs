@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
+use super::recipe::{Recipe, can_take_any_base};
 use super::{Argument, BlockSteps, Need, Operand, Step, Steps, Variable};
-use crate::allocate::recipe::{Recipe, can_take_any_base};
 use crate::allocate::{Point, gap};
 use crate::analysis::Flow;
 use crate::ir::{Block, Function, Kind, Op, Passing, Properties, Register, Role, Traits, Type, Value};

@@ -1,11 +1,12 @@
 //! The allocator's view of a function: steps in a line, and what each operand needs.
 
 mod collect;
+mod recipe;
 
 use cranelift_entity::EntityRef;
+pub use recipe::Recipe;
 use smallvec::SmallVec;
 
-use super::recipe::Recipe;
 use super::{Point, Range, gap, reading, writing};
 use crate::analysis::Groups;
 use crate::ir::{Function, Register, Traits, Type, Value};

@@ -3,7 +3,7 @@
 /// What is counted, how many the large input has, and the text of a module with any number.
 pub type Series = (&'static str, usize, fn(usize) -> String);
 
-pub const SERIES: [Series; 11] = [
+pub const SERIES: [Series; 12] = [
     ("functions", 50_000, functions),
     ("instructions in one block", 300_000, long_block),
     ("blocks in one function", 100_000, blocks),
@@ -11,6 +11,7 @@ pub const SERIES: [Series; 11] = [
     ("cases of a switch", 50_000, switch),
     ("values live at once", 5_000, |count| live_values(count, false)),
     ("values live across calls and branches", 5_000, |count| live_values(count, true)),
+    ("members of an aggregate", 50_000, members),
     ("nested loops", 200, nested_loops),
     ("bytes of a string", 50_000_000, string),
     ("bytes of an array of numbers", 50_000_000, numbers),
@@ -95,6 +96,19 @@ fn live_values(count: usize, has_branches: bool) -> String {
     };
     let loads = each(count, |n, _| load(&format!("x{n}"), n));
     function(&format!("{loads}  store i64 0, ptr %p, align 8\n{}  ret i64 %v{count}\n", each(count, sum)))
+}
+
+/// Each member is made from the one before.
+fn members(count: usize) -> String {
+    let ty = format!("[{} x i64]", count + 1);
+    let step = |n, before| {
+        format!(
+            "  %x{n} = extractvalue {ty} %all{before}, {before}\n  %v{n} = mul i64 %x{n}, %x{n}\n  \
+             %all{n} = insertvalue {ty} %all{before}, i64 %v{n}, {n}\n"
+        )
+    };
+    let first = format!("  %all0 = insertvalue {ty} poison, i64 %v0, 0\n");
+    function(&format!("{first}{}  ret i64 %v{count}\n", each(count, step)))
 }
 
 fn nested_loops(depth: usize) -> String {

@@ -5,7 +5,7 @@
 //! chain of such steps. The chain runs in the result's own register, and starts at the last link that is in a register
 //! already.
 
-use super::steps::{Need, Operand, Variable};
+use super::{Need, Operand, Variable};
 use crate::ir::{Function, Op, Role, Traits, Type, Value};
 
 const LONGEST_CHAIN: u8 = 5;

@@ -4,9 +4,12 @@
 //! many of their bytes; where paths meet, only what holds on all of them stays. Each instruction must then find the
 //! values, and the flags, that the IR gives it.
 
+mod flags;
+
 use std::collections::BTreeMap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+pub use flags::check_flags;
 use smallvec::SmallVec;
 
 use crate::ir::{Block, Function, Kind, Op, Passing, Register, Role, Slot, Traits, Type, Value};
@@ -91,38 +94,6 @@ fn twins(function: &Function) -> SecondaryMap<Value, Option<Value>> {
         }
     }
     twins
-}
-
-/// Each condition must read the flags of the instruction that the IR names. This also holds after the `finish` rules.
-pub fn check_flags(function: &Function, code: &Code) -> Checked {
-    let mut entries: SecondaryMap<Block, Option<Option<Value>>> = SecondaryMap::new();
-    let mut pending = vec![(Block::ENTRY, None)];
-    while let Some((block, arriving)) = pending.pop() {
-        // A block is run a second time if its paths turn out to disagree.
-        let mut writer = match entries[block] {
-            Some(known) if known == arriving || known.is_none() => continue,
-            Some(_) => None,
-            None => arriving,
-        };
-        entries[block] = Some(writer);
-        for instruction in &code.blocks[block].instructions {
-            let operands = instruction.source.expand().map_or(&[][..], |source| function.operands(source));
-            for &(mut value) in operands.iter().filter(|&&it| matches!(function[it].ty, Type::Condition | Type::Flags))
-            {
-                while function[value].ty == Type::Condition || function[value].op == Op::Result {
-                    value = function.operands(value)[0];
-                }
-                if writer != Some(value) {
-                    return Err(format!("in {block}: `{}` reads flags that have been overwritten", instruction.op));
-                }
-            }
-            if instruction.op.has(Traits::CLOBBERS_FLAGS) {
-                writer = instruction.source.expand();
-            }
-        }
-        pending.extend(code.blocks[block].successors.iter().map(|successor| (successor.0, writer)));
-    }
-    Ok(())
 }
 
 /// Keeps in `known` only what `other` has too, and says whether that changed it.
