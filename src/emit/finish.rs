@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 
 use crate::dsl::fact::Fact;
 use crate::ir::{Arch, Op, Traits, Type};
-use crate::machine::{Code, Instruction, Operand};
+use crate::machine::{Code, Footprint, Instruction, Operand};
 use crate::rewrite::{self, Graph, Matchers, RuleId, RuleLog};
 
 /// One instruction as a graph. Value 0 is the instruction, the next are its operands, and the rest are new constants.
@@ -25,6 +25,9 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
     let mut needs_flags = EntitySet::new();
     for &number in code.order.iter().rev() {
         let (block, mut copies) = (&mut code.blocks[number], 0);
+        if let Some(rules) = &rules {
+            lift_constants(&mut block.instructions, |op| rules.has::<Finisher>(op));
+        }
         finisher.flags_are_live = block.successors.iter().any(|successor| needs_flags.contains(successor.0));
         for instruction in block.instructions.iter_mut().rev() {
             if instruction.op.has(Traits::COMMUTATIVE | Traits::SWAPS)
@@ -58,6 +61,22 @@ pub fn finish(code: &mut Code, arch: Arch, for_size: bool, log: Option<&mut Rule
                 with_copies.push(instruction);
             }
             block.instructions = with_copies;
+        }
+    }
+}
+
+/// Moves a constant from behind a comparison to before it, where a rule may clobber the flags to make it. The
+/// comparison can then fuse with its branch, too.
+#[inline]
+fn lift_constants(instructions: &mut [Instruction], has_rules: impl Fn(Op) -> bool) {
+    for index in 1..instructions.len() {
+        let [before, constant] = instructions[index - 1..].first_chunk().expect("both are in the block");
+        if matches!(constant.operands, [_, Operand::Immediate(_), Operand::None, _])
+            && before.op.has(Traits::CLOBBERS_FLAGS)
+            && has_rules(constant.op)
+            && Footprint::of(before).zip(Footprint::of(constant)).is_some_and(|(left, right)| left.commutes_with(right))
+        {
+            instructions.swap(index - 1, index);
         }
     }
 }
