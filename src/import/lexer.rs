@@ -17,6 +17,7 @@ use crate::ir::text::stray_character;
 #[logos(skip(r"(;|#dbg_|\^[0-9]+[ \t]*=)[^\r\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 #[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
+#[logos(subpattern integers = r"i[1-9][0-9]? -?[0-9]+(, i[1-9][0-9]? -?[0-9]+)*")]
 #[rustfmt::skip]
 pub enum Token {
     #[regex(r"%(?&name)")] Local,
@@ -27,6 +28,8 @@ pub enum Token {
     #[regex(r"#[0-9]+")] Group,
     #[regex(r"-?[0-9]+")] Integer,
     #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLHR]?[0-9a-fA-F]+")] Real,
+    /// An aggregate of nothing but integers. Tables of those can be most of a file.
+    #[regex(r"\[(?&integers)\]|\{ (?&integers) \}|<(?&integers)>")] Integers,
     #[regex(r#""[^"]*""#)] Text,
     #[regex(r#"c"[^"]*""#)] Bytes,
     #[regex(r"![-a-zA-Z$._0-9]*", with_brackets)] Metadata,

@@ -305,6 +305,23 @@ impl<'text> Tree<'text> {
         Ok(())
     }
 
+    /// The members of a [`Token::Integers`](super::lexer::Token::Integers).
+    pub fn integers(&self, token: Slice) -> Vec<Operand> {
+        let (bytes, mut at) = (&self.text.as_bytes()[..token.end as usize], token.start as usize);
+        let mut members = Vec::with_capacity(1 + memchr::memchr_iter(b',', &bytes[at..]).count());
+        let mut next_number = || {
+            let is_part = |byte: &u8| matches!(byte, b'-' | b'0'..=b'9');
+            let start = at + bytes[at..].iter().position(is_part)?;
+            at = start + bytes[start..].iter().take_while(|byte| is_part(byte)).count();
+            Some(Slice::new(start, at))
+        };
+        while let Some((width, at)) = next_number().zip(next_number()) {
+            let bits = bytes[width.span()].iter().fold(0, |bits, digit| 10 * bits + u32::from(digit - b'0'));
+            members.push(Operand { ty: Ty::Integer(bits), value: Atom::Integer, at });
+        }
+        members
+    }
+
     pub fn constant(&mut self, constant: Constant) -> Atom {
         self.constants.push(constant);
         Atom::Constant(self.constants.len() as u32 - 1)

@@ -288,7 +288,8 @@ impl<'a> Saturation<'a> {
 
     /// Restores congruence, and matches again wherever an operand has more than one form.
     fn rebuild(&mut self, rules: &Matchers<rewrite::Saturate>, match_again: bool) {
-        self.egraph.rebuild();
+        // egg times this for its log, and the first reading of its real clock calibrates that for up to 200 ms.
+        quanta::with_clock(&quanta::Clock::mock().0, || self.egraph.rebuild());
         for class in self.egraph.classes() {
             let constant = class.iter().find(|node| node.op == Op::Const).map(|node| node.payload);
             let summary = &mut self.summaries[usize::from(class.id)];
