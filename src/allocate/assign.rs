@@ -6,7 +6,7 @@ use super::spill::spill;
 use super::split::Splitter;
 use super::steps::{Need, Variable};
 use super::{Location, gap};
-use crate::ir::Register;
+use crate::ir::{Register, Type};
 
 /// Added to each web's length, so that among short webs the one with more uses goes first. For speed, then for size.
 const BASE_LENGTH: [f32; 2] = [200.0, 1000.0];
@@ -167,8 +167,13 @@ impl Assignment {
                 let start = gap(steps.blocks[steps.variables[argument.to as usize].block as usize].first_step);
                 let destination = placement.location(to, start).expect("every web with a range is placed");
                 let types = [from, to].map(|web| steps.variables[web as usize].ty);
-                // A slot is always written whole, so that a later load can take its bytes from one store.
-                let ty = if matches!(destination, Location::Stack(_)) { types[1] } else { types[0].min(types[1]) };
+                // A slot is written whole, so that a later load can take its bytes from one store, unless that would
+                // read past the end of another.
+                let ty = match (source, destination) {
+                    (Location::Stack(_), _) if types[1] == Type::V128 => types[0],
+                    (_, Location::Stack(_)) => types[1],
+                    _ => types[0].min(types[1]),
+                };
                 placement.add_move(steps, Site::Edge(argument.edge), source, destination, ty);
             }
         }
