@@ -87,11 +87,11 @@ impl Copies {
     }
 
     /// Says whether the move is needed.
-    fn copy(&mut self, instruction: &mut Instruction, contents: &mut Contents, first_slot: usize) -> bool {
+    fn copy(&mut self, instruction: &mut Instruction, contents: &mut Contents, first_spill_slot: usize) -> bool {
         let place = |operand: Operand| match operand {
             Operand::Register(register) => Some(usize::from(register.0)),
             Operand::Memory(Address { base: Base::Slot(slot), .. }) => {
-                Some(REGISTERS + slot.index().checked_sub(first_slot)?).filter(|&place| place < PLACES)
+                Some(REGISTERS + slot.index().checked_sub(first_spill_slot)?).filter(|&place| place < PLACES)
             }
             _ => None,
         };

@@ -1,9 +1,10 @@
 //! Counts the uses of each value, and removes what nothing needs.
 
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use super::{Cfg, PushIf};
-use crate::ir::{Block, Function, List, Node, Op, Value};
+use crate::ir::{Block, Function, List, Node, Op, Traits, Value};
 
 /// A value is live only if an instruction with an effect needs it, so dead cycles through block parameters go too.
 pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
@@ -97,7 +98,7 @@ pub fn count_operands(function: &mut Function, user: Value) {
     (1..last).for_each(|index| count(index, 1));
 }
 
-/// Takes back the uses that an instruction holds, and so on for each value that this leaves dead. `on_death` sees those.
+/// Takes back the uses that an instruction holds, and so on for each value that dies of it. `on_death` sees those.
 #[inline]
 pub fn release_operands(function: &mut Function, user: Value, mut on_death: impl FnMut(&Node)) {
     let (mut next, mut dead) = (Some(user), SmallVec::<[Value; 8]>::new());
@@ -148,4 +149,21 @@ pub fn remove_parameters(function: &mut Function, cfg: &Cfg, block: Block, keep:
         let arguments = function[source].edges[edge as usize].arguments;
         function[source].edges[edge as usize].arguments = function.retain(arguments, |index| keep[index]);
     }
+}
+
+/// A count that is too high only hides a chance, but one that is too low lets a rule drop a value that is needed.
+pub fn check_counts(function: &Function) -> Result<(), String> {
+    let mut counts = SecondaryMap::<Value, u32>::new();
+    for block in function.blocks.values() {
+        let live = block.instructions.iter().filter(|&&it| is_live(function, it));
+        let operands = live.flat_map(|&it| function.operands(it));
+        let arguments = block.edges.iter().flat_map(|edge| &function[edge.arguments]);
+        operands.chain(arguments).for_each(|&value| counts[value] += 1);
+    }
+    let is_short =
+        |&(value, &count): &(Value, &u32)| function[value].uses < count && !function[value].op.has(Traits::LEAF);
+    counts
+        .iter()
+        .find(is_short)
+        .map_or(Ok(()), |(value, _)| Err(format!("a use of `{}` is not counted", function[value].op)))
 }

@@ -1,4 +1,6 @@
-//! The stages that a function goes through, and their passes. One table drives their order, timing, verification and `--stop-after`.
+//! The stages that a function goes through, and their passes.
+//!
+//! One table drives their order, timing, verification and `--stop-after`.
 
 use cranelift_entity::SecondaryMap;
 

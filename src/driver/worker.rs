@@ -11,6 +11,7 @@ use super::pipeline::{Context, Fault, Pass, Work, passes_of};
 use super::{Clock, Level, Module as Input, Observer, Options, Snapshot, Stage, Statistics, target_for};
 use crate::ErrorKind;
 use crate::allocate::Allocator;
+use crate::analysis::uses::check_counts;
 use crate::analysis::verify::verify;
 use crate::emit::{Assembled, Settings};
 use crate::ir::{Function, Properties};
@@ -123,7 +124,9 @@ impl<'a> Worker<'a> {
             let may_clobber = stage >= Stage::Select && self.loaded_firings() > loaded_firings;
             if (self.options.verify || may_clobber) && stage < Stage::Allocate {
                 self.each_function(stage, |context, work| {
-                    verify(&work.function, context.module.arch).map_err(Fault::Internal)
+                    verify(&work.function, context.module.arch)
+                        .and_then(|()| check_counts(&work.function))
+                        .map_err(Fault::Internal)
                 });
             }
             self.clock.lap();

@@ -1,7 +1,8 @@
 //! From allocated code to bytes: the `finish` rules, block layout, the frame, short branches, and the object file.
 //!
-//! [`Layout`] and [`assemble`] work on one function, on any thread. [`elf`] then puts all functions and data into an object, and
-//! [`listing`] prints what is in it. The cost is linear, apart from the few rounds that branches need to settle.
+//! [`Layout`] and [`assemble`] work on one function, on any thread. [`elf`] then puts all functions and data into an
+//! object, and [`listing`] prints what is in it. The cost is linear, apart from the few rounds that branches need to
+//! settle.
 
 mod assemble;
 mod dwarf;

@@ -87,8 +87,8 @@ impl Translator<'_> {
         Ok((ty, start..start + at.locate(self.aggregates.count(types, ty))?))
     }
 
-    /// Whether the operand is a long list that nothing else is going to read.
-    fn is_last_use(&mut self, name: Name, operand: Operand) -> Result<bool> {
+    /// Counts this use, and says whether the operand is a long list that nothing else is going to read.
+    fn use_up(&mut self, name: Name, operand: Operand) -> Result<bool> {
         Ok(self.local_values(name, operand)?.len() > MOST_COPIED && self.aggregates.pass_mention(self.tree, name))
     }
 
@@ -96,7 +96,7 @@ impl Translator<'_> {
         let (ty, range) = self.member(operands[0].ty, &operands[1..])?;
         let values = match operands[0].value {
             Atom::Local(name) => {
-                self.is_last_use(name, operands[0])?;
+                self.use_up(name, operands[0])?;
                 self.local_values(name, operands[0])?[range].into()
             }
             _ => self.values(operands[0])?[range].into(),
@@ -110,7 +110,7 @@ impl Translator<'_> {
             fail!(operands[1].at.span(), "the member has another type");
         }
         let mut values = match operands[0].value {
-            Atom::Local(name) if self.is_last_use(name, operands[0])? => self.locals.take_list(name),
+            Atom::Local(name) if self.use_up(name, operands[0])? => self.locals.take_list(name),
             _ => self.values(operands[0])?,
         };
         values[range].copy_from_slice(&self.values(operands[1])?);

@@ -25,7 +25,6 @@ impl<'a> Translator<'a> {
                 self.define_value(name, Shape::Exactly(parameter.ty), Block::ENTRY, values)?;
             }
         }
-        self.lifetimes.first_slot = self.function.slots.len();
         let outline = self.outline(next_number)?;
         let statements = |block: Block| outline.blocks.get(block.index()).cloned().unwrap_or_default();
         self.collect_labels()?;

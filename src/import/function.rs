@@ -278,7 +278,9 @@ impl<'a> Translator<'a> {
                 same(values)
             }
             Opcode::Alloca { alignment } => {
-                (Shape::Exactly(Ty::Pointer), smallvec![self.alloca(ty, operands.first(), alignment)?])
+                let address = self.alloca(ty, operands.first(), alignment)?;
+                self.lifetimes.variables.push(address);
+                (Shape::Exactly(Ty::Pointer), smallvec![address])
             }
             Opcode::Load if flags.contains(Flags::ATOMIC) => same(self.atomic_load(ty, operands[0], flags)?),
             Opcode::Store if flags.contains(Flags::ATOMIC) => {

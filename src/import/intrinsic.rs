@@ -113,7 +113,8 @@ impl Translator<'_> {
                 return arguments.iter().try_for_each(|&it| self.check_unused(it)).map(|()| Values::new());
             }
             // Up to LLVM 21, a size comes first.
-            (Lifetime { starts }, &[.., address]) => {
+            (Lifetime { starts }, &[ref size @ .., address]) => {
+                size.iter().try_for_each(|&it| self.check_unused(it))?;
                 let address = self.scalar_of(address, Ty::Pointer)?;
                 self.lifetimes.markers.push(Marker { block: self.block, address, starts });
                 Values::new()

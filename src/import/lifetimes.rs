@@ -2,6 +2,10 @@
 //!
 //! Inlining leaves a function with the variables of all its callees, so without this a frame can be many times what it
 //! needs to be. The variables become one slot before any pass has moved an access, so no later pass can mistake them.
+//! Nothing is shared if a marker stands on anything but an `alloca`. The cost is a bounded number of passes over the
+//! blocks.
+//!
+//! `start a; end a; start b; end b` leaves one slot, as large as the larger of the two.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
@@ -16,8 +20,8 @@ const MOST_ROUNDS: usize = 16;
 
 #[derive(Default)]
 pub struct Lifetimes {
-    /// The slots before this one hold arguments, which are alive from the start whatever their markers say.
-    pub first_slot: usize,
+    /// The address that each `alloca` has given. They rise.
+    pub variables: Vec<Value>,
     /// In the order of the blocks.
     pub markers: Vec<Marker>,
 }
@@ -29,21 +33,20 @@ pub struct Marker {
     pub starts: bool,
 }
 
-pub fn share_slots(function: &mut Function, cfg: &Cfg, Lifetimes { first_slot, markers }: &Lifetimes) {
-    // A marker on any other address could be that of any variable.
-    let is_clear = markers.iter().all(|it| matches!(function[it.address].op, Op::Slot | Op::Const));
+pub fn share_slots(function: &mut Function, cfg: &Cfg, Lifetimes { variables, markers }: &Lifetimes) {
+    // Any other address could be that of any variable, or of an argument, which is alive from the start.
+    let is_clear =
+        markers.iter().all(|it| variables.binary_search(&it.address).is_ok() || function[it.address].op == Op::Const);
     if markers.len() < 2 || !is_clear || function.properties.contains(Properties::CALLS_SETJMP) {
         return;
     }
     // A variable without a start is alive throughout.
     let started = markers.iter().filter(|it| it.starts && function[it.address].op == Op::Slot);
-    let mut variables: Vec<_> =
-        started.map(|it| (Slot::new(function[it.address].payload as usize), it.address)).collect();
-    variables.retain(|it| it.0.index() >= *first_slot);
-    variables.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(function.slots[slot].size), slot));
-    variables.dedup();
+    let mut slots: Vec<_> = started.map(|it| (Slot::new(function[it.address].payload as usize), it.address)).collect();
+    slots.sort_unstable_by_key(|&(slot, _)| (std::cmp::Reverse(function.slots[slot].size), slot));
+    slots.dedup();
     let mut has_shared = false;
-    for group in variables.chunks(Set::BITS as usize).take(MOST_GROUPS).filter(|group| group.len() > 1) {
+    for group in slots.chunks(Set::BITS as usize).take(MOST_GROUPS).filter(|group| group.len() > 1) {
         if let Some(conflicts) = conflicts(cfg, markers, group) {
             has_shared |= share(function, group, &conflicts);
         }

@@ -125,7 +125,8 @@ impl<'text> Unit<'text> {
     }
 
     fn parse_body(&self, index: usize) -> Result<Tree<'_>> {
-        let (parameters, _, body) = self.tree.globals[self.definitions[index]].definition();
+        let global = &self.tree.globals[self.definitions[index]];
+        let (parameters, _, body) = global.definition();
         let count = self.instruction_count(index);
         let mut tree = lines::parse_body(body, || Tree {
             text: self.tree.text,
@@ -137,7 +138,10 @@ impl<'text> Unit<'text> {
             attributes: Vec::with_capacity(count / 2),
             ..Tree::default()
         })?;
-        parameters.iter().filter_map(|parameter| parameter.name).for_each(|name| _ = tree.local(name));
+        // These names stand outside the body, which need not mention them.
+        let symbol = (!self.labels.is_empty()).then(|| self.module.find(&self.tree.name(global.name))).flatten();
+        let labels = symbol.and_then(|symbol| self.labels.get(&symbol)).into_iter().flatten().map(|label| label.0);
+        parameters.iter().filter_map(|parameter| parameter.name).chain(labels).for_each(|name| _ = tree.local(name));
         Ok(tree)
     }
 

@@ -68,7 +68,7 @@ impl<'text> Names<'text> {
         Name::new(self.spelt.insert_full(text).0, true)
     }
 
-    /// `None` if the body never mentions it.
+    /// `None` only if the body never mentions it.
     pub fn find(&self, bare: &str) -> Option<Name> {
         bare.parse().map_or_else(|_| self.find_spelt(&unescape(bare)), |number| self.find_number(number))
     }

@@ -71,14 +71,16 @@ pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &S
 /// The users of each replaced instruction have been counted for its replacement, and nothing else has.
 fn mend_counts(function: &mut Function, cfg: &Cfg, first_built: usize, replaced: &[Value]) {
     (first_built..function.nodes.len()).for_each(|built| count_operands(function, Value::new(built)));
-    let (mut unswept, mut has_dead_parameter) = (Vec::new(), false);
+    // Counts alone do not show a dead cycle, which is likeliest where a value has turned out to be constant.
+    let mut needs_sweep = replaced.iter().any(|&it| function[function.resolve(it)].op == Op::Const);
+    let mut unswept = Vec::new();
     for &instruction in replaced {
         release_operands(function, instruction, |dead| {
-            has_dead_parameter |= dead.op == Op::Param && dead.block != Block::ENTRY;
+            needs_sweep |= dead.op == Op::Param && dead.block != Block::ENTRY;
             unswept.extend((!dead.op.has(Traits::LEAF)).then_some(dead.block));
         });
     }
-    if has_dead_parameter {
+    if needs_sweep {
         return count_and_sweep(function, cfg);
     }
     unswept.sort_unstable();

@@ -1,10 +1,10 @@
 //! Equality saturation in egg: common subexpressions, repeated loads and the `rule` rewrites.
 //!
-//! It needs a lowered function with use counts, and keeps them. The pure ops and loads that could change enter the e-graph, operands
-//! first. Each new node is matched at once, so one pass nearly always saturates; further rounds run only when a union
-//! has made older nodes equal. Extraction then replaces an instruction where a cheaper term is available at its place.
-//! Instructions keep their order and lose their flags. Every bound is a count, so the cost is linear and the output is
-//! reproducible.
+//! It needs a lowered function with use counts, and keeps them. The pure ops and loads that could change enter the
+//! e-graph, operands first. Each new node is matched at once, so one pass nearly always saturates; further rounds run
+//! only when a union has made older nodes equal. Extraction then replaces an instruction where a cheaper term is
+//! available at its place. Instructions keep their order and lose their flags. Every bound is a count, so the cost is
+//! linear and the output is reproducible.
 //!
 //! With `%b = add %a, 4` used only by `%c = add %b, 8`, the class of `%c` gains `add %a, 12`, which is one op cheaper.
 

@@ -9,6 +9,8 @@ define void @in_turn() "frame-pointer"="all" {
   %first = alloca [1000 x i8]
   %second = alloca [800 x i8]
   %busy = alloca i64
+  %aligned = alloca i8, align 64
+  call void @llvm.lifetime.start.p0(ptr %aligned)
   store i64 0, ptr %busy
   call void @llvm.lifetime.start.p0(ptr %first)
   call void @use(ptr %first)

@@ -20,7 +20,9 @@ other:
 
 define i64 @case_range_without_default(i64 %a, i64 %b, ptr %memory) {
   %low = and i64 %a, 3
-  switch i64 %low, label %never [ i64 0, label %first  i64 1, label %likely  i64 2, label %likely  i64 3, label %last ], !prof !1
+  switch i64 %low, label %never [
+    i64 0, label %first  i64 1, label %likely  i64 2, label %likely  i64 3, label %last
+  ], !prof !1
 first:
   ret i64 %b
 likely:

@@ -6,7 +6,8 @@ define i64 @case_products(i64 %a, i64 %b, ptr %memory) {
   %shorts = bitcast <2 x i64> %both to <8 x i16>
   %signed = sext <8 x i16> %shorts to <8 x i32>
   %stored = load <8 x i32>, ptr %memory, align 1
-  %small = and <8 x i32> %stored, <i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767>
+  %small = and <8 x i32> %stored,
+    <i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767, i32 32767>
   %top = lshr <8 x i32> %stored, <i32 17, i32 17, i32 17, i32 17, i32 17, i32 17, i32 17, i32 17>
   %mixed = mul <8 x i32> %signed, %small
   %unsigned = mul <8 x i32> %top, %small

@@ -22,7 +22,9 @@ OPAQUE u64 saturated(u64 a, u64 b, u64 limit) { return a + b < a ? limit : a + b
 int main(void) {
     EACH_EDGE(i) EACH_EDGE(j) {
         u64 left[LIMBS], right[LIMBS], product[2 * LIMBS - 1];
-        for (int k = 0; k < LIMBS; k++) left[k] = edge((i + 3 * k) % EDGES, 64), right[k] = edge((j + 7 * k) % EDGES, 64);
+        for (int k = 0; k < LIMBS; k++) {
+            left[k] = edge((i + 3 * k) % EDGES, 64), right[k] = edge((j + 7 * k) % EDGES, 64);
+        }
         multiply(product, left, right), mix_bytes(product, sizeof product);
     }
     report("products");

@@ -83,6 +83,7 @@ fn malformed_input() {
         ("declare void @llvm.assume(i1)\ndefine void @f() {\n  call void @llvm.assume(i1 »%no)\n  ret void\n}", "%no"),
         ("define void @f(i8 %x) {\n  %7 = add i8 1, 2\n  %007 = »add i8 1, 2\n  ret void\n}", "twice"),
         ("define void @f() {\n  %x = »store i8 1, ptr null\n  ret void\n}", "no result"),
+        ("define void @f(i32 %x) {\n  switch i32 %x, label %a »[i32 1]\na:\n  ret void\n}", "label"),
         ("@x = global»\u{a0}i32 0", "U+00A0"),
         ("@x = global i32 0, comdat(»$y)", "`$y`"),
         ("@x = thread_local global i32 0\n@y = global ptr »@x", "thread-local"),

@@ -102,6 +102,14 @@ fn values_may_have_any_names() {
     }
 }
 
+#[test]
+fn a_block_may_be_named_by_nothing_but_its_address() {
+    for (global, result) in [("blockaddress(@f, %1)", "null"), ("null", "blockaddress(@f, %1)")] {
+        let text = format!("@g = global ptr {global}\ndefine ptr @f() {{\n  ret ptr {result}\n  ret ptr null\n}}\n");
+        Input::new("address.ll", text).compile("");
+    }
+}
+
 /// The allocator has other ways for long ranges, for webs of many ranges, and for the slots of long functions.
 fn large_inputs_pass_the_checker(target: Target) {
     for (name, count, module) in SERIES {

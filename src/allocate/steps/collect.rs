@@ -11,6 +11,7 @@ use crate::ir::{Block, Function, Kind, Op, Passing, Properties, Register, Role, 
 use crate::machine::Description;
 
 const NONE: u32 = u32::MAX;
+/// A constant that is live for no more steps than this is unlikely to be spilled, and so needs no recipe.
 const NEARBY_STEPS: u32 = 4;
 
 impl Steps {
