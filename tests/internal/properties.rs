@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use proptest::prelude::*;
+
 use crate::Stage;
 use crate::ir::interpret::Interpreter;
 use crate::ir::text;
-use proptest::prelude::*;
 
 use super::generator::{HELPERS, Plan, config, number, plan, samples};
 use super::support::{Input, Scratch, Target, printable_stages, test_on_each_target};

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use iced_x86::{Decoder, DecoderOptions};
 
+use crate::support::disassembly::canonical_operand;
 use crate::support::tools::{output_of, tool};
 use crate::support::{Scratch, Target, check_each_program};
 
@@ -38,23 +39,15 @@ fn functions(listing: &str) -> Vec<(&str, Vec<Line>)> {
     functions
 }
 
-/// Drops the names that relocations stand for, which only the listing knows. An immediate is cut to the width of its
-/// instruction, since llvm-objdump shows the same number with or without a sign, depending on its encoding.
 fn canonical(text: &str) -> String {
     if let Some(locked) = text.strip_prefix("lock ") {
         return format!("lock {}", canonical(locked));
     }
     let (mnemonic, operands) = text.split_once(' ').unwrap_or((text, ""));
-    let bits = mnemonic.chars().last().and_then(|suffix| "bwl".find(suffix)).map_or(64, |size| 8 << size);
-    let operand = |operand: &str| match operand.strip_prefix('$') {
-        Some(name) if name.ends_with("@TPOFF") => "$0".to_owned(),
-        Some(number) => {
-            format!("${}", i128::from_str_radix(&number.replace("0x", ""), 16).unwrap().rem_euclid(1 << bits))
-        }
-        None if operand.ends_with("(%rip)") => format!("{}(%rip)", if operand.starts_with('*') { "*" } else { "" }),
-        None => operand.to_owned(),
-    };
-    format!("{mnemonic} {}", operands.split(", ").map(operand).collect::<Vec<_>>().join(", "))
+    format!(
+        "{mnemonic} {}",
+        operands.split(", ").map(|it| canonical_operand(mnemonic, it)).collect::<Vec<_>>().join(", ")
+    )
 }
 
 fn is_to_a_symbol(line: &Line) -> bool {

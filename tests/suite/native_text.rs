@@ -34,8 +34,7 @@ fn compiling_can_resume_after_any_stage(target: Target) {
 
 #[test]
 fn a_text_that_is_cut_short_never_panics() {
-    let example = std::fs::read_to_string(repository("examples/primes.ll")).unwrap();
-    let example = Input::new("primes.ll", example);
+    let example = Input::read(&repository("examples/primes.ll"));
     for input in [&example.after(Stage::Import), &example.after(Stage::Peephole), &example] {
         let cut = |length| Input::new(&input.name, &input.text[..length]).try_compile("-j1");
         let faults: Vec<_> = (0..input.text.len()).filter_map(|length| cut(length).err()).collect();

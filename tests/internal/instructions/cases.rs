@@ -1,9 +1,10 @@
 //! Makes up instructions: registers, immediates, addresses and conditions that their declarations allow.
 
+use cranelift_entity::EntityRef;
+
 use crate::driver::target_for;
 use crate::ir::{Arch, Kind, Op, Port, Register, Role, Symbol, Traits, Type};
 use crate::machine::{Address, Base, Bytes, Instruction, Operand, operand_index};
-use cranelift_entity::EntityRef;
 
 use super::declarations::{allows, declared, encoding_form};
 use super::numbers::{EDGES, Random};
@@ -80,7 +81,7 @@ impl Generator {
         let has_place = |op: &Op| op.info().ports.iter().any(|port| port.role == Role::Place);
         Generator {
             arch,
-            random: Random(1),
+            random: Random::with_seed(1),
             registers: [false, true]
                 .map(|float| registers.iter().copied().filter(|it| it.is_float() == float).collect()),
             stack_pointer,

@@ -25,7 +25,7 @@ fn aarch64_does_what_is_declared() {
 }
 
 fn check(arch: Arch) {
-    let (mut generator, mut random) = (Generator::for_execution(arch), Random(2));
+    let (mut generator, mut random) = (Generator::for_execution(arch), Random::with_seed(2));
     let (mut cases, mut trials) = (Vec::new(), Vec::new());
     for (op, ty) in instructions(arch).filter(|&(op, _)| can_run(op)) {
         let earlier = trials.len();

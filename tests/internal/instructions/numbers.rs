@@ -14,27 +14,23 @@ pub static EDGES: LazyLock<Vec<i64>> = LazyLock::new(|| {
     edges
 });
 
-/// SplitMix64.
-pub struct Random(pub u64);
+pub struct Random(fastrand::Rng);
 
 impl Random {
-    pub fn word(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        mixed ^ mixed >> 31
+    pub fn with_seed(seed: u64) -> Random {
+        Random(fastrand::Rng::with_seed(seed))
     }
 
     pub fn junk(&mut self) -> u128 {
-        u128::from(self.word()) << 64 | u128::from(self.word())
+        self.0.u128(..)
     }
 
     pub fn below(&mut self, limit: u64) -> u64 {
-        self.word() % limit
+        self.0.u64(..limit)
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len() as u64) as usize]
+        choices[self.0.usize(..choices.len())]
     }
 
     pub fn immediate(&mut self) -> i64 {
@@ -43,7 +39,7 @@ impl Random {
             1 => self.below(65),
             2 => 8 * self.below(65),
             3 => self.pick(&EDGES) as u64,
-            4 => self.word() >> self.below(64),
+            4 => self.0.u64(..) >> self.below(64),
             5 => self.below(0x1000) << self.pick(&[0, 1, 2, 3, 4, 12]),
             6 => self.below(0x1_0000) << (16 * self.below(4)),
             _ => self.repeated_run(),

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use crate::driver::target_for;
 use crate::ir::Arch;
 use crate::machine::{Address, Base, Bytes, Operand};
+use crate::tests::support::disassembly::{canonical_operand, hexadecimal};
+use crate::tests::support::tools::{output_of, tool};
 
 use super::cases::{Case, Generator};
 use super::declarations::{encoding_form, instructions};
 use super::report;
-use crate::tests::support::tools::{output_of, tool};
 
 #[test]
 fn x86_64_disassembles_to_what_we_print() {
@@ -112,22 +113,17 @@ fn source(case: &Case) -> String {
     case.text().split("; ").enumerate().map(statement).collect()
 }
 
-/// Makes destinations relative to `start`, and drops what a relocation fills in. An immediate is cut to the width of
-/// its instruction, since llvm-objdump shows the same number with or without a sign, depending on its encoding.
+/// Makes destinations relative to `start`.
 fn canonical(text: &str, start: u64) -> String {
     let mut words = text.split_whitespace().take_while(|word| !word.starts_with(['#', '<']));
     let mnemonic = words.next().unwrap_or_default();
-    let bits = mnemonic.chars().last().and_then(|suffix| "bwl".find(suffix)).map_or(64, |size| 8 << size);
-    let number = |text: &str| i128::from_str_radix(&text.replace("0x", ""), 16).ok();
     let operand = |word: &str| match word.trim_end_matches(',') {
-        word if let Some(immediate) = word.strip_prefix('$').and_then(number) => {
-            format!("${}", immediate.rem_euclid(1 << bits))
-        }
-        word if let Some(destination) = number(word) => (destination as u64).wrapping_sub(start).to_string(),
-        word if word.ends_with("(%rip)") => format!("{}(%rip)", if word.starts_with('*') { "*" } else { "" }),
+        word if let Some(destination) = hexadecimal(word) => (destination as u64).wrapping_sub(start).to_string(),
         // Until it is relocated, a call or a jump goes to its own end.
         "place" => "5".to_owned(),
-        word => word.trim_start_matches(".+").replace("place@TPOFF", "0").replace("place@TLSCALL", ""),
+        word => canonical_operand(mnemonic, word.trim_start_matches(".+"))
+            .replace("place@TPOFF", "0")
+            .replace("place@TLSCALL", ""),
     };
     format!("{mnemonic} {}", words.map(operand).collect::<Vec<_>>().join(", "))
 }

@@ -6,11 +6,11 @@ use std::io::{BufWriter, Write};
 use crate::driver::target_for;
 use crate::ir::{Arch, Register};
 use crate::machine::Operand;
+use crate::tests::support::tools::{output_of, repository, tool};
 
 use super::cases::Case;
 use super::meaning::{CELLS, FLAGS, MEMORY, State, TAKEN, WINDOW};
 use super::text::directive;
-use crate::tests::support::tools::{output_of, repository, tool};
 
 /// Each trial is the index of a case and the state before it. Gives the states after.
 pub fn run(arch: Arch, cases: &[Case], trials: &[(usize, State)]) -> Vec<State> {

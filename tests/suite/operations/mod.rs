@@ -1,7 +1,12 @@
 //! Each operation of LLVM on vectors, on every float format and on wide integers must give what clang's code gives.
+//! No case has poison in its result.
 
-mod cases;
+mod conversions;
+mod floats;
+mod integers;
+mod lanes;
 mod module;
+mod types;
 
 use crate::support::tools::{output_of, repository};
 use crate::support::{Scratch, Target, compile_with, test_on_each_target};
@@ -10,27 +15,27 @@ use module::Module;
 test_on_each_target!(on_integer_vectors, on_masks, on_floats, on_wide_integers, between_types, on_lanes);
 
 fn on_integer_vectors(target: Target) {
-    check(target, cases::integer_vectors);
+    check(target, integers::integer_vectors);
 }
 
 fn on_masks(target: Target) {
-    check(target, cases::masks);
+    check(target, integers::masks);
 }
 
 fn on_floats(target: Target) {
-    check(target, cases::floats);
+    check(target, floats::floats);
 }
 
 fn on_wide_integers(target: Target) {
-    check(target, cases::wide_integers);
+    check(target, integers::wide_integers);
 }
 
 fn between_types(target: Target) {
-    check(target, cases::conversions);
+    check(target, conversions::conversions);
 }
 
 fn on_lanes(target: Target) {
-    check(target, cases::lanes);
+    check(target, lanes::lanes);
 }
 
 fn check(target: Target, add_cases: fn(&mut Module)) {

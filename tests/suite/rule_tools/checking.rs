@@ -1,3 +1,5 @@
+//! `rules check`, `rules list` and `rules fmt`.
+
 use super::{Desk, MERGE};
 use crate::support::check_each;
 

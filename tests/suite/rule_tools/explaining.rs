@@ -1,3 +1,5 @@
+//! `rules why`, `rules impact`, `rules bisect` and `--emit html`.
+
 use super::{Desk, MERGE, MIXED};
 
 fn why(rules: &str, input: &str, options: &str, words: &[&str]) {

@@ -1,3 +1,5 @@
+//! Rules that `--rules` loads.
+
 use super::{Desk, MERGE, MIXED};
 
 #[test]

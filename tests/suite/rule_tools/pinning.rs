@@ -1,3 +1,5 @@
+//! `ocellus test`.
+
 use super::{Desk, MERGE, MIXED};
 
 fn desk(demands: &str) -> Desk {

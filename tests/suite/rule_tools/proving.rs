@@ -1,3 +1,5 @@
+//! `rules prove`, on right rules, wrong rules and solvers that fail.
+
 use super::{Desk, MERGE};
 use crate::support::tools::tool_path;
 

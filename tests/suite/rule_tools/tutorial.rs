@@ -1,3 +1,5 @@
+//! The commands of `docs/tutorial.md`.
+
 use std::fs;
 
 use super::Desk;

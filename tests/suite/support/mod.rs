@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod disassembly;
 pub mod large;
 pub mod lua;
 mod target;
@@ -25,6 +26,10 @@ pub struct Input {
 impl Input {
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Input {
         Input { name: name.into(), text: text.into() }
+    }
+
+    pub fn read(path: &Path) -> Input {
+        Input::new(path.file_name().unwrap().to_string_lossy(), fs::read_to_string(path).unwrap())
     }
 
     pub fn source(&self) -> Source<'_> {
