@@ -12,6 +12,10 @@ use crate::ir::{Register, Type};
 const BASE_LENGTH: [f32; 2] = [200.0, 1000.0];
 /// A base that gains this many bytes counts like one use of a value that would be spilled.
 const BYTES_PER_USE: f32 = 5.0;
+/// With more webs than this, those whose densities are within a factor of two go by stretches of the function, so that
+/// the points that they look at are in the cache.
+const MOST_SCATTERED: usize = 8192;
+const WEBS_PER_STRETCH: u32 = 1024;
 
 #[derive(Default)]
 pub struct Assignment {
@@ -77,7 +81,13 @@ impl Assignment {
             let density = weight / (length as f32 + BASE_LENGTH[usize::from(steps.for_size)]);
             self.queue.push(u64::from(!density.to_bits()) << 32 | u64::from(web));
         }
-        self.queue.sort_unstable();
+        if self.queue.len() <= MOST_SCATTERED {
+            return self.queue.sort_unstable();
+        }
+        let stretch = |entry: &u64| *entry as u32 / WEBS_PER_STRETCH;
+        self.queue.chunk_by_mut(|left, right| stretch(left) == stretch(right)).for_each(<[u64]>::sort_unstable);
+        let exponent = |entry: &u64| entry >> (32 + f32::MANTISSA_DIGITS - 1);
+        self.queue.sort_by_key(exponent);
     }
 
     fn place(&mut self, problem: &Problem, web: u32) {

@@ -23,8 +23,8 @@ type Contents = [u32; PLACES];
 
 #[derive(Default)]
 pub struct Copies {
-    /// The states at the starts of the blocks that are still to come, and which of these are unused.
-    states: Vec<Contents>,
+    /// The states at the starts of the blocks that are still to come, each with the number of those blocks.
+    states: Vec<(Contents, u32)>,
     unused: Vec<usize>,
     newest: u32,
     /// The number of what each instruction makes of an immediate.
@@ -44,8 +44,7 @@ impl Copies {
         self.constants.clear();
         let mut entries = SecondaryMap::<Block, Option<usize>>::with_capacity(code.blocks.len());
         for &block in &code.order {
-            let mut contents = entries[block].map_or([UNKNOWN; PLACES], |entry| self.states[entry]);
-            self.unused.extend(entries[block]);
+            let mut contents = entries[block].map_or([UNKNOWN; PLACES], |entry| self.take(entry));
             let data = &mut code.blocks[block];
             data.instructions.retain_mut(|instruction| {
                 if instruction.op == Op::Move {
@@ -60,20 +59,38 @@ impl Copies {
                 true
             });
             // The result registers of an `invoke` and the unwinder are among those that its call has overwritten.
+            let mut at_exit = None;
             for &(target, _) in data.successors.iter().filter(|successor| !ends_cycle[successor.0]) {
-                match entries[target] {
-                    Some(entry) => meet(&mut self.states[entry], &contents),
-                    None => entries[target] = Some(self.store(&contents)),
-                }
+                let entry = match entries[target] {
+                    Some(entry) if self.states[entry].1 == 1 => {
+                        meet(&mut self.states[entry].0, &contents);
+                        continue;
+                    }
+                    Some(shared) => {
+                        let mut own = self.take(shared);
+                        meet(&mut own, &contents);
+                        self.store(&own)
+                    }
+                    None => *at_exit.get_or_insert_with(|| self.store(&contents)),
+                };
+                self.states[entry].1 += 1;
+                entries[target] = Some(entry);
             }
         }
     }
 
     fn store(&mut self, contents: &Contents) -> usize {
         let entry = self.unused.pop().unwrap_or(self.states.len());
-        self.states.resize(self.states.len().max(entry + 1), *contents);
-        self.states[entry] = *contents;
+        self.states.resize(self.states.len().max(entry + 1), (*contents, 0));
+        self.states[entry].0 = *contents;
         entry
+    }
+
+    #[inline(always)]
+    fn take(&mut self, entry: usize) -> Contents {
+        self.states[entry].1 -= 1;
+        self.unused.extend((self.states[entry].1 == 0).then_some(entry));
+        self.states[entry].0
     }
 
     /// Says whether the instruction is needed.

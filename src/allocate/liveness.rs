@@ -1,4 +1,6 @@
 //! Finds the live ranges of each variable by walking back from its uses to its definition.
+//!
+//! Straight code and branches that join again are passed in one step, however many blocks they have.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -8,6 +10,8 @@ use crate::analysis::{Groups, PushIf};
 
 /// Up to this, a pass over the blocks is quicker than sorting the live ones.
 const SCANNED_PER_LIVE_BLOCK: usize = 16;
+/// A branch is passed in one step if it joins again within this many blocks.
+const WIDEST_BRANCH: u32 = 16;
 
 #[derive(Default)]
 pub struct Liveness {
@@ -16,7 +20,10 @@ pub struct Liveness {
     /// The uses in other blocks: the variable, then the block and the point up to which it is needed.
     distant: Vec<(u32, (u32, Point))>,
     by_variable: Groups<(u32, Point)>,
-    /// For each block: the last variable that was found live in it, and up to where.
+    /// For each block: the first of a run of blocks that all lead to it, and that is entered only at that first one.
+    /// What is live in the block is live throughout the run, or from its definition on.
+    heads: Vec<u32>,
+    /// For each block: the last variable that was found live from its start on, and up to where.
     reached: Vec<(u32, Point)>,
     live_blocks: Vec<u32>,
 }
@@ -25,6 +32,9 @@ impl Liveness {
     pub fn compute(&mut self, steps: &mut Steps) {
         self.collect_uses(steps);
         self.by_variable.refill(steps.variables.len(), self.distant.iter().map(|it| (it.0 as usize, it.1)));
+        if !steps.is_quick {
+            self.find_heads(steps);
+        }
         self.reached.clear();
         self.reached.resize(steps.blocks.len(), (u32::MAX, 0));
         for variable in 0..steps.variables.len() {
@@ -62,25 +72,30 @@ impl Liveness {
         }
     }
 
+    fn find_heads(&mut self, steps: &Steps) {
+        self.heads.clear();
+        for block in 0..steps.blocks.len() as u32 - 1 {
+            self.heads.push(fork_of(steps, block).map_or(block, |fork| self.heads[fork as usize]));
+        }
+    }
+
     fn spread(&mut self, steps: &mut Steps, variable: u32) {
-        let Liveness { reached, live_blocks, .. } = self;
+        let Liveness { heads, reached, live_blocks, .. } = self;
         let home = steps.variables[variable as usize].block;
         reached[home as usize] = (variable, 0);
         live_blocks.clear();
-        for &(block, end) in &self.by_variable[variable as usize] {
-            let entry = &mut reached[block as usize];
-            if entry.0 != variable {
-                *entry = (variable, 0);
-                live_blocks.push(block);
-            }
-            entry.1 = entry.1.max(end);
-        }
+        let mut reach = |block: u32, end: Point, live_blocks: &mut Vec<u32>| {
+            let head = heads[block as usize].max(home);
+            let (owner, so_far) = reached[head as usize];
+            reached[head as usize] = (variable, end.max(so_far * u32::from(owner == variable)));
+            live_blocks.push_if(owner != variable, head);
+        };
+        self.by_variable[variable as usize].iter().for_each(|&(block, end)| reach(block, end, live_blocks));
         let (mut next, mut last) = (0, home);
         while let Some(&block) = live_blocks.get(next) {
             (next, last) = (next + 1, last.max(block));
             for &(source, _) in &steps.predecessors[block as usize] {
-                let whole = (variable, gap(steps.blocks[source as usize + 1].first_step));
-                live_blocks.push_if(std::mem::replace(&mut reached[source as usize], whole).0 != variable, source);
+                reach(source, gap(steps.blocks[source as usize + 1].first_step), live_blocks);
             }
         }
         // They all come after the home, and are often a good share of the blocks up to the last.
@@ -95,10 +110,30 @@ impl Liveness {
         for &block in live_blocks.iter() {
             let range = Range { start: steps.block_range(block).start, end: reached[block as usize].1 };
             match ranges.last_mut() {
-                Some(last) if last.end == range.start => last.end = range.end,
+                Some(last) if last.end >= range.start => last.end = last.end.max(range.end),
                 _ => ranges.push(range),
             }
         }
         steps.variables[variable as usize].ranges = ranges;
+    }
+}
+
+/// The block above `join` from which every way in comes, if each block between the two in the order is on such a way.
+#[inline]
+fn fork_of(steps: &Steps, join: u32) -> Option<u32> {
+    let (mut block, mut fork) = (join, join);
+    loop {
+        // These are in the order of their sources.
+        let sources = &steps.predecessors[block as usize];
+        fork = fork.min(sources.first()?.0);
+        if sources.last()?.0 >= block || join - fork > WIDEST_BRANCH {
+            return None;
+        }
+        block -= 1;
+        if block == fork {
+            return Some(fork);
+        }
+        let mut targets = steps.successors(block).take(WIDEST_BRANCH as usize);
+        targets.find(|&(_, target)| (block + 1..=join).contains(&target))?;
     }
 }

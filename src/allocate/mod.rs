@@ -81,11 +81,16 @@ impl Allocator {
         self.liveness.compute(&mut self.steps);
         self.webs.coalesce(&mut self.steps, function.properties);
         self.assignment.assign(&placement::Problem { steps: &self.steps, webs: &self.webs, flow, description });
+        let is_long = self.steps.steps.len() > MOST_KEPT_STEPS;
+        if is_long {
+            (self.liveness, self.webs) = Default::default();
+            self.assignment.placement.occupancy.keep_only_taken();
+        }
         let first_spill_slot = function.slots.len();
         slots::share(function, &self.steps, &mut self.assignment.placement);
         let code =
             output::write(function, flow, description, &self.steps, &self.assignment.placement, first_spill_slot);
-        if self.steps.steps.len() > MOST_KEPT_STEPS {
+        if is_long {
             *self = if self.steps.is_quick { Allocator::quick() } else { Allocator::default() };
         }
         Ok(code)

@@ -8,7 +8,7 @@ use super::steps::{Need, Operand, Step, Steps};
 use super::{Point, Range, reading, writing};
 use crate::ir::{Register, Type};
 
-/// Long ranges are searched by chunks of this many points.
+/// Long ranges are searched by chunks of this many points, and the longest by chunks of this many chunks.
 const CHUNK: usize = 32;
 
 #[derive(Default)]
@@ -18,6 +18,8 @@ pub struct Occupancy {
     blocked: Vec<u64>,
     /// For each chunk of points: those that are blocked at any of them.
     summaries: Vec<u64>,
+    /// The same for each chunk of summaries.
+    overviews: Vec<u64>,
     /// Those that a web which is not placed yet would like.
     wanted: Vec<u64>,
     pending: Vec<Pending>,
@@ -43,6 +45,8 @@ impl Occupancy {
         self.blocked.clone_from(&self.taken);
         self.summaries.clear();
         self.summaries.extend(self.blocked.chunks(CHUNK).map(union));
+        self.overviews.clear();
+        self.overviews.extend(self.summaries.chunks(CHUNK).map(union));
         self.wanted.clear();
         self.wanted.resize(self.taken.len(), 0);
         self.pending.clear();
@@ -94,7 +98,10 @@ impl Occupancy {
             let new = *blocked & !class | self.taken[points[side]] | if is_full { class } else { 0 };
             if std::mem::replace(blocked, new) != new {
                 let chunk = points[side] / CHUNK;
-                self.summaries[chunk] = self.blocked[chunk * CHUNK..].chunks(CHUNK).next().map_or(0, union);
+                let summary = union_of_chunk(&self.blocked, chunk);
+                if std::mem::replace(&mut self.summaries[chunk], summary) != summary {
+                    self.overviews[chunk / CHUNK] = union_of_chunk(&self.summaries, chunk / CHUNK);
+                }
             }
         }
     }
@@ -106,10 +113,7 @@ impl Occupancy {
         if points.len() < 2 * CHUNK {
             return candidates & !union(&self.blocked[points]);
         }
-        let (first, end) = (points.start.div_ceil(CHUNK), points.end / CHUNK);
-        let fringes = [&self.blocked[points.start..first * CHUNK], &self.blocked[end * CHUNK..points.end]];
-        let mut parts = self.summaries[first..end].chunks(CHUNK).chain(fringes);
-        parts.try_fold(candidates, |free, part| Some(free & !union(part)).filter(|&it| it != 0)).unwrap_or(0)
+        without_any_in(&[&self.blocked, &self.summaries, &self.overviews], points, candidates)
     }
 
     pub fn wanted(&self, range: Range) -> u64 {
@@ -127,6 +131,8 @@ impl Occupancy {
             *blocked |= register.bit();
         }
         let chunks = range.start as usize / CHUNK..(range.end as usize).div_ceil(CHUNK);
+        let overviews = &mut self.overviews[chunks.start / CHUNK..chunks.end.div_ceil(CHUNK)];
+        overviews.iter_mut().for_each(|overview| *overview |= register.bit());
         self.summaries[chunks].iter_mut().for_each(|summary| *summary |= register.bit());
         let (class, usable) = (usize::from(ty.is_float()), self.allocatable & Register::class_of(ty));
         // Nearly always a few registers are needed and more are free, which takes no count to see.
@@ -143,10 +149,31 @@ impl Occupancy {
         }
     }
 
+    /// Frees what only the placing of webs needs.
+    pub fn keep_only_taken(&mut self) {
+        (self.blocked, self.wanted, self.pending) = Default::default();
+    }
+
     /// The registers that hold nothing on either side of some moves.
     pub fn idle(&self, before: Point, after: Point) -> u64 {
         self.allocatable & !(self.taken[before as usize] | self.taken[after as usize])
     }
+}
+
+/// Each level has one set for each chunk of the level before it. The coarse middle goes first, as it rules out most.
+fn without_any_in(levels: &[&[u64]], range: std::ops::Range<usize>, candidates: u64) -> u64 {
+    if levels.len() == 1 || range.len() < 2 * CHUNK {
+        return candidates & !union(&levels[0][range]);
+    }
+    let (first, end) = (range.start.div_ceil(CHUNK), range.end / CHUNK);
+    match without_any_in(&levels[1..], first..end, candidates) {
+        0 => 0,
+        free => free & !union(&levels[0][range.start..first * CHUNK]) & !union(&levels[0][end * CHUNK..range.end]),
+    }
+}
+
+fn union_of_chunk(sets: &[u64], chunk: usize) -> u64 {
+    sets[chunk * CHUNK..].chunks(CHUNK).next().map_or(0, union)
 }
 
 #[inline]

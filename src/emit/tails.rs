@@ -1,6 +1,9 @@
 //! Shares the instructions in which blocks of allocated code end alike.
 
+use std::hash::BuildHasher;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
+use rustc_hash::FxBuildHasher;
 
 use super::simplify::jump_target;
 use crate::analysis::Groups;
@@ -13,6 +16,15 @@ const REORDER_WINDOW: usize = 6;
 const MERGE_CANDIDATES: usize = 24;
 /// An exit that this share of the calls take, or fewer, may jump to the epilogue of another.
 const RARE: f32 = 0.3;
+
+/// A block that later ones may jump into.
+#[derive(Clone, Copy)]
+struct Kept {
+    block: Block,
+    /// What is left to share of it.
+    tail: Block,
+    ending: u64,
+}
 
 /// Where blocks end alike and go on to the same places, one jumps into the other. Says whether any did.
 pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool {
@@ -42,7 +54,7 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
         _ if block.frequency < 1.0 => 3,
         _ => usize::MAX,
     };
-    let (mut members, mut kept) = (Vec::new(), Vec::<(Block, Block)>::new());
+    let (mut members, mut kept) = (Vec::new(), Vec::<Kept>::new());
     let (mut tails, mut has_merged) = (SecondaryMap::<Block, Vec<Block>>::new(), false);
     for group in (0..=exit).map(|key| &groups[key]).filter(|group| group.len() > 1) {
         // The hottest block keeps its tail, and so its way through without a jump.
@@ -51,18 +63,20 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
         members.sort_by(|&left, &right| code.blocks[right].frequency.total_cmp(&code.blocks[left].frequency));
         kept.clear();
         for &block in &members {
+            let (least, ending) = (least(&code.blocks[block]), ending(&code.blocks[block]));
             let candidates = kept.iter().enumerate().rev().take(MERGE_CANDIDATES);
-            let lengths = candidates.map(|(index, other)| (common_tail(code, [block, other.0], for_size), index));
-            let Some((length, index)) = lengths.max().filter(|best| best.0 >= least(&code.blocks[block])) else {
-                kept.push((block, block));
+            let likely = candidates.filter(|(_, other)| other.ending == ending || for_size || least == 1);
+            let lengths = likely.map(|(index, other)| (common_tail(code, [block, other.tail], for_size), index));
+            let Some((length, index)) = lengths.max().filter(|best| best.0 >= least) else {
+                kept.push(Kept { block, tail: block, ending });
                 continue;
             };
-            let (other, anchor) = kept[index];
+            let Kept { tail: other, block: anchor, .. } = kept[index];
             // Later candidates may have put the block in another order.
             let length = if for_size { common_tail(code, [block, other], true) } else { length };
             let tail = split_tail(code, other, length);
             tails[anchor].extend((tail != other).then_some(tail));
-            kept[index].0 = tail;
+            kept[index].tail = tail;
             let data = &mut code.blocks[block];
             data.instructions.truncate(data.instructions.len() - length);
             end_with_jump(data, tail);
@@ -77,6 +91,12 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
         code.order = code.order.iter().flat_map(|block| [block].into_iter().chain(&tails[*block])).copied().collect();
     }
     has_merged
+}
+
+/// Equal for blocks that have more than their terminators in common as they stand.
+fn ending(block: &CodeBlock) -> u64 {
+    let last = block.instructions.iter().nth_back(1).map(|it| (it.op, &it.operands));
+    FxBuildHasher.hash_one((last, block.successors.last().map(|successor| successor.0)))
 }
 
 /// The terminators count too. With `may_reorder`, instructions move down where that makes the common part longer.

@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use cranelift_entity::EntityRef;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::function::{Shape, Translator};
@@ -13,6 +15,10 @@ use super::types::Ty;
 use crate::analysis::Cfg;
 use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Case, Edge, Label, Op, Type};
+
+/// Lowering puts the arms of a `switch` in the order of their values. Those of one with more cases than this are stored
+/// in that order too, or each later pass would miss the cache at each arm.
+const MOST_SCATTERED_CASES: usize = 1024;
 
 impl<'a> Translator<'a> {
     pub fn body(&mut self, parameters: &[Parameter]) -> Result<()> {
@@ -69,6 +75,13 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
+    /// Comes last, since it outdates every number of a block that is kept outside the function.
+    pub fn gather_arms(&mut self) {
+        if self.function.cases.iter().any(|cases| cases.len() > MOST_SCATTERED_CASES) {
+            self.function.renumber_blocks(&Cfg::reverse_postorder(&self.function));
+        }
+    }
+
     fn collect_labels(&mut self) -> Result<()> {
         let mut taken: Vec<_> =
             self.unit.labels.get(&self.function.symbol).into_iter().flatten().map(|it| (it.0, Some(it.1))).collect();
@@ -121,6 +134,11 @@ impl<'a> Translator<'a> {
         cases.dedup_by(|left, right| opcode == Opcode::IndirectBr && left == right);
         if cases.windows(2).any(|pair| pair[0].0 == pair[1].0) {
             fail!(terminator.at.span(), "two cases have the same value");
+        }
+        if opcode == Opcode::Switch && cases.len() > MOST_SCATTERED_CASES {
+            let mut order = IndexSet::<u32, FxBuildHasher>::from_iter([0]);
+            cases.iter_mut().for_each(|(_, edge)| *edge = order.insert_full(*edge).0 as u32);
+            edges = order.into_iter().map(|edge| edges[edge as usize]).collect();
         }
         if opcode == Opcode::IndirectBr && sole_indirect {
             for edge in &mut edges {

@@ -107,6 +107,7 @@ impl<'a> Translator<'a> {
         if flags.contains(Flags::PROTECTS_STACK) {
             translator.protect_stack()?;
         }
+        translator.gather_arms();
         translator.function.origins = translator.locator.map(|locator| Box::new(locator.origins));
         Ok(translator.function)
     }

@@ -1,4 +1,6 @@
-//! Cuts blocks, for what turns out to need control flow of its own.
+//! Cuts blocks, for what turns out to need control flow of its own, and renumbers them.
+
+use cranelift_entity::SecondaryMap;
 
 use super::{Block, Edge, Function, Op, Value};
 
@@ -25,6 +27,19 @@ impl Function {
         self[rest].instructions = instructions;
         self[rest].edges = std::mem::take(&mut self[block].edges);
         rest
+    }
+
+    /// These blocks get the first numbers. The entry must stay the first.
+    pub fn renumber_blocks(&mut self, first: &[Block]) {
+        let is_first: SecondaryMap<Block, bool> = first.iter().map(|&block| (block, true)).collect();
+        let order = [first, &Vec::from_iter(self.blocks.keys().filter(|&it| !is_first[it]))].concat();
+        let numbers: SecondaryMap<Block, u32> = order.iter().copied().zip(0..).collect();
+        self.blocks = order.iter().map(|&block| std::mem::take(&mut self[block])).collect();
+        let targets = self.blocks.values_mut().flat_map(|data| &mut data.edges).map(|edge| &mut edge.target);
+        let labelled = self.labels.iter_mut().filter_map(|label| label.block.as_mut());
+        let homes = self.nodes.values_mut().map(|node| &mut node.block);
+        let mentions = targets.chain(labelled).chain(self.tables.iter_mut().flatten()).chain(homes);
+        mentions.for_each(|block| *block = Block::from_u32(numbers[*block]));
     }
 
     /// Makes a loop of each. Those of one block must be in its order.

@@ -48,8 +48,8 @@ pub struct Rewriter<'a> {
     /// The block's instructions before the root.
     pub(super) earlier: Vec<Value>,
     built: Vec<Value>,
-    /// The sibling that the current rule replaced.
-    place: Option<Value>,
+    /// The sibling that the current rule replaced, and whether what the rule builds goes to its place.
+    sibling: Option<(Value, bool)>,
     first_new: Value,
     firings: u32,
     runaway: Option<RuleId>,
@@ -70,7 +70,7 @@ pub struct Rewriter<'a> {
 impl<'a> Rewriter<'a> {
     pub fn new(function: &'a mut Function, module: &'a Module, cfg: &'a Cfg, log: &'a mut RuleLog) -> Self {
         let first_new = function.nodes.next_key();
-        let (loops, versions, earlier, built, place, firings, runaway, unswept, depth) = Default::default();
+        let (loops, versions, earlier, built, sibling, firings, runaway, unswept, depth) = Default::default();
         let (block, root, original) = (Block::ENTRY, first_new, first_new);
         Rewriter {
             function,
@@ -84,7 +84,7 @@ impl<'a> Rewriter<'a> {
             root,
             earlier,
             built,
-            place,
+            sibling,
             first_new,
             firings,
             runaway,
@@ -256,10 +256,15 @@ impl<'a> Rewriter<'a> {
         let node = self.function[old];
         self.hold(new, node.uses);
         self.release_operands(old);
-        // The last node that the rule built moves into the old one's place, which spares an alias.
+        // The last node that the rule built moves into the old one's place, which spares an alias. Only a sibling or
+        // a trace can know it by its own number.
         if self.built.last() == Some(&new) && self.function.nodes.last().is_some_and(|(last, _)| last == new) {
             self.function[old] = self.function[new];
-            self.function.alias(new, old);
+            if self.sibling.is_some() || self.log.trace().is_some() {
+                self.function.alias(new, old);
+            } else {
+                self.function.remove_last_value();
+            }
             *self.built.last_mut().expect("checked above") = old;
         } else {
             self.has_aliases = true;
@@ -351,7 +356,7 @@ impl Graph for Rewriter<'_> {
             replacement = self.build(Op::InRegister, self.ty(replacement), &[replacement]);
         }
         self.substitute(self.root, replacement);
-        if let Some(sibling) = self.place.take() {
+        if let Some((sibling, true)) = self.sibling.take() {
             let index = self.earlier.iter().rposition(|&it| it == sibling).expect("a sibling comes earlier");
             self.earlier.splice(index..=index, self.built.drain(..));
         }
@@ -380,7 +385,7 @@ impl Graph for Rewriter<'_> {
         }
         (self.has_aliases, self.unswept[self.function[sibling].block]) = (true, true);
         self.function.alias(sibling, replacement);
-        self.place = at_sibling.then_some(sibling);
+        self.sibling = Some((sibling, at_sibling));
     }
 
     fn no_access_since(&self, sibling: Value) -> bool {

@@ -255,6 +255,10 @@ impl<'a> Saturation<'a> {
         let mut next = 0;
         while let Some(&id) = self.unmatched.get(next) {
             next += 1;
+            // Nothing would look at a further form of a full class.
+            if next > 1 && self.nodes_of(self.find(id)).len() == NODES_PER_CLASS {
+                continue;
+            }
             let node = *self.egraph.id_to_node(id);
             self.epoch = match node.op {
                 Op::LoadInvariant | Op::LoadPatchable => node.payload & NO_EPOCH,

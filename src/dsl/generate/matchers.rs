@@ -120,8 +120,12 @@ fn walk(out: &mut String, program: &Program, decisions: &[Decision]) {
 fn rule_function(out: &mut String, program: &Program, index: usize, rule: &Rule) {
     let (context, matched) = (Context::Rule, rule.types.len());
     let value = |number: usize| if number < matched { format!("values[{number}]") } else { format!("built_{number}") };
-    let mut tests: Vec<_> = rule.conditions.iter().map(|&it| condition(program, it)).collect();
+    // Looking at what stands between two instructions costs more than a guard.
+    let (dear, cheap): (Vec<_>, Vec<_>) =
+        rule.conditions.iter().copied().partition(|it| matches!(it, Condition::NoAccessSince(_)));
+    let mut tests: Vec<_> = cheap.into_iter().map(|it| condition(program, it)).collect();
     tests.extend(rule.guard.iter().map(|guard| format!("{} != 0", context.expression(guard))));
+    tests.extend(dear.into_iter().map(|it| condition(program, it)));
     tests.push(format!("graph.begin(RuleId({index}))"));
     emit!(out, "// {}", rule.name);
     emit!(out, "#[inline] fn rule_{index}<G: Graph>(graph: &mut G, values: [G::Id; {matched}]) -> bool {{");

@@ -50,6 +50,14 @@ impl Function {
         })
     }
 
+    /// Nothing may refer to it, since the next value gets its number.
+    #[inline]
+    pub fn remove_last_value(&mut self) {
+        let mut nodes = Vec::from(std::mem::take(&mut self.nodes));
+        nodes.pop();
+        self.nodes = nodes.into();
+    }
+
     /// Puts an instruction at the end of a block, or gives its result if that is a constant.
     #[inline]
     pub fn append(&mut self, block: Block, op: Op, ty: Type, operands: &[Value]) -> Value {
