@@ -12,10 +12,9 @@ use crate::ir::{Register, Type};
 const BASE_LENGTH: [f32; 2] = [200.0, 1000.0];
 /// A base that gains this many bytes counts like one use of a value that would be spilled.
 const BYTES_PER_USE: f32 = 5.0;
-/// With more webs than this, those whose densities are within a factor of two go by stretches of the function, so that
-/// the points that they look at are in the cache.
-const MOST_SCATTERED: usize = 8192;
-const WEBS_PER_STRETCH: u32 = 1024;
+/// With more webs than this, those whose densities are within a factor of two go in the order of the function. A walk
+/// through it misses the cache far less often than jumps to and fro.
+const MOST_SCATTERED: usize = 16_384;
 
 #[derive(Default)]
 pub struct Assignment {
@@ -53,6 +52,7 @@ impl Assignment {
     fn fill_queue(&mut self, problem: &Problem) {
         let steps = problem.steps;
         self.queue.clear();
+        let ignored = if steps.variables.len() > MOST_SCATTERED { (1 << (f32::MANTISSA_DIGITS - 1)) - 1 } else { 0 };
         for (web, variable) in (0..).zip(&steps.variables) {
             if variable.ranges.is_empty() {
                 problem.operands(web).for_each(|(_, operand)| self.placement.occupancy.release(operand, variable.ty));
@@ -79,15 +79,9 @@ impl Assignment {
                 weight *= 0.5;
             }
             let density = weight / (length as f32 + BASE_LENGTH[usize::from(steps.for_size)]);
-            self.queue.push(u64::from(!density.to_bits()) << 32 | u64::from(web));
+            self.queue.push(u64::from(!density.to_bits() | ignored) << 32 | u64::from(web));
         }
-        if self.queue.len() <= MOST_SCATTERED {
-            return self.queue.sort_unstable();
-        }
-        let stretch = |entry: &u64| *entry as u32 / WEBS_PER_STRETCH;
-        self.queue.chunk_by_mut(|left, right| stretch(left) == stretch(right)).for_each(<[u64]>::sort_unstable);
-        let exponent = |entry: &u64| entry >> (32 + f32::MANTISSA_DIGITS - 1);
-        self.queue.sort_by_key(exponent);
+        self.queue.sort_unstable();
     }
 
     fn place(&mut self, problem: &Problem, web: u32) {

@@ -108,7 +108,7 @@ impl Allocator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Location {
     Register(Register),
     /// By the number of its web at first, and of its slot once slots are shared.

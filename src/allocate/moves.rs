@@ -1,5 +1,9 @@
 //! Puts moves that happen at once into an order.
 
+use std::cmp::Reverse;
+
+use smallvec::SmallVec;
+
 use super::{Location, Move};
 use crate::ir::{Register, Type};
 
@@ -13,31 +17,47 @@ pub struct Scratch<'a> {
     pub spare_slot: &'a mut dyn FnMut(usize) -> Location,
 }
 
+/// How one move stands to the others.
+struct Entry {
+    /// The move that overwrites its source.
+    next: Option<usize>,
+    /// How many moves must still read its destination.
+    readers: u32,
+}
+
+const DONE: u32 = u32::MAX;
+
 /// Leaves `pending` empty. Each move that it emits has a register on at least one side.
 pub fn sequence(pending: &mut Vec<Move>, scratch: &mut Scratch, emit: &mut impl FnMut(Move)) {
     pending.retain(|it| it.from != it.to);
-    let mut idle = scratch.idle;
-    while !pending.is_empty() {
-        let before = pending.len();
-        let mut index = 0;
-        while let Some(&next) = pending.get(index) {
-            if pending.iter().any(|other| other.from == next.to) {
-                index += 1;
-            } else {
-                simple(pending.remove(index), idle, scratch, emit);
+    // Two moves to one place carry the same value, and the wider serves for both.
+    pending.sort_unstable_by_key(|it| (it.to, Reverse(it.ty)));
+    pending.dedup_by_key(|it| it.to);
+    let overwriter = |it: &Move| pending.binary_search_by_key(&it.from, |other| other.to).ok();
+    let mut entries: SmallVec<[_; 8]> = pending.iter().map(|it| Entry { next: overwriter(it), readers: 0 }).collect();
+    for index in 0..entries.len() {
+        entries[index].next.inspect(|&next| entries[next].readers += 1);
+    }
+    // Once all chains are done, only cycles are left.
+    for is_cycle in [false, true] {
+        for first in 0..entries.len() {
+            let (mut index, mut idle) = (Some(first), scratch.idle);
+            if is_cycle && entries[first].readers != DONE {
+                let Move { from, ty, .. } = pending[first];
+                let register = Register::members(idle & Register::class_of(ty)).next();
+                pending[first].from = register.map_or_else(|| (scratch.spare_slot)(0), Location::Register);
+                idle &= !register.map_or(0, Register::bit);
+                simple(Move { from, to: pending[first].from, ty }, idle, scratch, emit);
+                index = entries[first].next.take().inspect(|&next| entries[next].readers -= 1);
+            }
+            while let Some(ready) = index.filter(|&index| entries[index].readers == 0) {
+                simple(pending[ready], idle, scratch, emit);
+                entries[ready].readers = DONE;
+                index = entries[ready].next.inspect(|&next| entries[next].readers -= 1);
             }
         }
-        if pending.len() == before {
-            // Only cycles are left, and the one before is done, so its temporary is free again.
-            let Move { from, ty, .. } = pending[0];
-            let ty = pending.iter().filter(|it| it.from == from).fold(ty, |widest, it| widest.max(it.ty));
-            let register = Register::members(scratch.idle & Register::class_of(ty)).next();
-            let temporary = register.map_or_else(|| (scratch.spare_slot)(0), Location::Register);
-            idle = scratch.idle & !register.map_or(0, Register::bit);
-            simple(Move { from, to: temporary, ty }, idle, scratch, emit);
-            pending.iter_mut().filter(|it| it.from == from).for_each(|it| it.from = temporary);
-        }
     }
+    pending.clear();
 }
 
 fn simple(wanted: Move, idle: u64, scratch: &mut Scratch, emit: &mut impl FnMut(Move)) {

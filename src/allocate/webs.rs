@@ -1,7 +1,7 @@
 //! Coalescing: joins variables that copies link into webs, each of which lives in one place at a time.
 
 use super::ranges::GrowingRanges;
-use super::steps::{Argument, Steps};
+use super::steps::{Argument, Steps, Variable};
 use crate::analysis::{Groups, PushIf};
 use crate::ir::Properties;
 
@@ -10,8 +10,7 @@ use crate::ir::Properties;
 pub struct Webs {
     parents: Vec<u32>,
     ranges: GrowingRanges,
-    /// The frequency and the two variables of each copy.
-    copies: Vec<(f32, u32, u32)>,
+    copies: Vec<Link>,
     /// What the groups below are sorted from: a web and an index.
     entries: Vec<(u32, u32)>,
     /// The indices of each web's operands, in the order of their steps.
@@ -22,6 +21,14 @@ pub struct Webs {
     pub neighbours: Groups<(u32, f32)>,
 }
 
+/// A copy between two variables.
+#[derive(Clone, Copy)]
+struct Link {
+    frequency: f32,
+    ends: [u32; 2],
+    may_join: bool,
+}
+
 impl Webs {
     pub fn coalesce(&mut self, steps: &mut Steps, properties: Properties) {
         let count = steps.variables.len();
@@ -30,7 +37,11 @@ impl Webs {
         self.collect_copies(steps);
         // After a `longjmp` a slot must still hold the value that it held at the `setjmp`.
         if !properties.contains(Properties::CALLS_SETJMP) {
-            (0..self.copies.len()).for_each(|index| self.join(steps, self.copies[index].1, self.copies[index].2));
+            for index in 0..self.copies.len() {
+                if let Link { ends, may_join: true, .. } = self.copies[index] {
+                    self.join(steps, ends);
+                }
+            }
         }
         self.ranges.finish(&mut steps.variables);
         (0..count).for_each(|variable| self.parents[variable] = self.find(variable as u32));
@@ -39,19 +50,25 @@ impl Webs {
 
     /// In the order in which they are to be tried.
     fn collect_copies(&mut self, steps: &Steps) {
+        let is_apart = |it: &Variable| it.recompute.is_some() || it.is_in_memory;
+        let link = |frequency, ends: [u32; 2]| Link {
+            frequency,
+            ends,
+            may_join: !ends.iter().any(|&end| is_apart(&steps.variables[end as usize])),
+        };
         // A copy on an edge may cost a jump as well, while a tie can often be met by a three-address instruction.
-        let edge = |it: &Argument| (2.0 * steps.edge_frequencies[it.edge as usize], it.to, it.from);
+        let edge = |it: &Argument| link(2.0 * steps.edge_frequencies[it.edge as usize], [it.to, it.from]);
         // Of two operands that may take the result's place, a parameter is the worse, as it has a register already.
         let is_parameter = |operand: u32| steps.variables[operand as usize].definition <= super::gap(1);
         let tie = |&(step, result, operand): &(u32, u32, u32)| {
-            (steps.frequency(step) * if is_parameter(operand) { 0.99 } else { 1.0 }, result, operand)
+            link(steps.frequency(step) * if is_parameter(operand) { 0.99 } else { 1.0 }, [result, operand])
         };
         self.copies.clear();
         if steps.is_quick {
             self.copies.extend(steps.ties.iter().map(tie));
         } else {
             self.copies.extend(steps.arguments.iter().map(edge).chain(steps.ties.iter().map(tie)));
-            self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.0.to_bits()));
+            self.copies.sort_by_key(|copy| std::cmp::Reverse(copy.frequency.to_bits()));
         }
     }
 
@@ -71,11 +88,11 @@ impl Webs {
             entries.push_if(from != to, (to, index));
         }
         self.arguments.refill(count, entries.iter().map(keyed));
-        copies.retain_mut(|(_, left, right)| {
-            (*left, *right) = (web(*left), web(*right));
-            left != right
+        copies.retain_mut(|Link { ends, .. }| {
+            *ends = ends.map(web);
+            ends[0] != ends[1]
         });
-        let both_ways = |&(frequency, left, right): &(f32, u32, u32)| {
+        let both_ways = |&Link { frequency, ends: [left, right], .. }: &Link| {
             [(left as usize, (right, frequency)), (right as usize, (left, frequency))]
         };
         self.neighbours.refill(count, copies.iter().flat_map(both_ways));
@@ -94,11 +111,10 @@ impl Webs {
         variable
     }
 
-    fn join(&mut self, steps: &mut Steps, left: u32, right: u32) {
+    fn join(&mut self, steps: &mut Steps, [left, right]: [u32; 2]) {
         let (mut large, mut small) = (self.find(left) as usize, self.find(right) as usize);
         let variables = &mut steps.variables[..];
-        let is_apart = |web: usize| variables[web].recompute.is_some() || variables[web].is_in_memory;
-        if large == small || is_apart(large) || is_apart(small) {
+        if large == small {
             return;
         }
         if self.ranges.count(variables, large) < self.ranges.count(variables, small) {

@@ -29,7 +29,7 @@ fn follow(destinations: &[Block], mut block: Block) -> Block {
     block
 }
 
-pub fn jump_target(block: &CodeBlock) -> Option<Block> {
+fn jump_target(block: &CodeBlock) -> Option<Block> {
     (block.instructions.last()?.op == Op::Jump).then(|| block.successors[0].0)
 }
 

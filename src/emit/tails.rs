@@ -5,7 +5,6 @@ use std::hash::BuildHasher;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use rustc_hash::FxBuildHasher;
 
-use super::simplify::jump_target;
 use crate::analysis::Groups;
 use crate::ir::{Block, Op, Traits, Type};
 use crate::machine::{Code, CodeBlock, Footprint, Instruction, Operand};
@@ -29,17 +28,10 @@ struct Kept {
 /// Where blocks end alike and go on to the same places, one jumps into the other. Says whether any did.
 pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool {
     let exit = code.blocks.len();
-    let destination = |block: &CodeBlock| match block.instructions.last()?.op {
-        Op::Jump => Some(block.successors[0].0.index()),
-        Op::Return | Op::TailCall | Op::Unreachable => Some(exit),
-        op => op.has(Traits::BRANCHES).then(|| block.successors[0].0.index()),
-    };
     let is_reached = code.reached();
-    let sources = code.order.iter().filter(|&&it| {
-        is_reached[it.index()] && jump_target(&code.blocks[it]).is_none_or(|_| code.blocks[it].instructions.len() > 1)
-    });
-    let sources: Vec<_> = sources.filter_map(|&block| Some((destination(&code.blocks[block])?, block))).collect();
-    let groups = Groups::new(exit + 1, sources.iter().copied());
+    let destination = |block: Block| code.blocks[block].successors.first().map_or(exit, |first| first.0.index());
+    let sources = code.order.iter().filter(|block| is_reached[block.index()]).map(|&block| (destination(block), block));
+    let groups = Groups::new(exit + 1, sources);
     // A block that ends in a jump gets no further one. Any other must share enough to pay for its new jump.
     let least = |block: &CodeBlock| match block.instructions[block.instructions.len() - 1].op {
         Op::Jump => 2,
@@ -59,7 +51,7 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
     for group in (0..=exit).map(|key| &groups[key]).filter(|group| group.len() > 1) {
         // The hottest block keeps its tail, and so its way through without a jump.
         members.clear();
-        members.extend(group);
+        members.extend(group.iter().filter(|&&block| may_share(&code.blocks[block])));
         members.sort_by(|&left, &right| code.blocks[right].frequency.total_cmp(&code.blocks[left].frequency));
         kept.clear();
         for &block in &members {
@@ -91,6 +83,15 @@ pub fn merge_tails(code: &mut Code, for_size: bool, has_epilogue: bool) -> bool 
         code.order = code.order.iter().flat_map(|block| [block].into_iter().chain(&tails[*block])).copied().collect();
     }
     has_merged
+}
+
+/// An empty block has nothing to share, and an `invoke` or an indirect jump stays where it is.
+fn may_share(block: &CodeBlock) -> bool {
+    block.instructions.last().is_some_and(|last| match last.op {
+        Op::Jump => block.instructions.len() > 1,
+        Op::Return | Op::TailCall | Op::Unreachable => true,
+        op => op.has(Traits::BRANCHES),
+    })
 }
 
 /// Equal for blocks that have more than their terminators in common as they stand.

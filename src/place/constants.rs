@@ -18,6 +18,8 @@ const MOST_TRIALS: usize = 48;
 const MOST_ROUNDS: usize = 6;
 /// A base that is no use's own address is aligned to this, so that scaled offsets fit.
 const BASE_ALIGNMENT: i64 = 16;
+/// Only an anchor serves more than one stretch of this many candidates. No other base would keep its register so long.
+const STRETCH: u32 = 8192;
 
 /// Values whose distances from each other are known.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,6 +31,7 @@ enum Family {
 
 #[derive(Clone, Copy)]
 struct Candidate {
+    stretch: u32,
     family: Family,
     position: i64,
     /// What it costs to use a base as it is, because the user needs a copy.
@@ -56,10 +59,11 @@ pub fn constants(
     let search = Search::new(rewriter.function, flow, description);
     let mut placer = Placer { rewriter, search, anchors, cells, shared: Vec::new() };
     let mut candidates = placer.collect(description);
-    candidates.sort_unstable_by_key(|it| (it.family, it.position, it.at.order));
+    candidates.sort_unstable_by_key(|it| (it.stretch, it.family, it.position, it.at.order));
     let are_near = |low: &Candidate, high: &Candidate| {
         let reach = |it: &Candidate| it.at.terms.offsets.high.abs_diff(it.at.terms.offsets.low);
-        low.family == high.family && low.position.abs_diff(high.position) <= reach(low).max(reach(high)).into()
+        (low.stretch, low.family) == (high.stretch, high.family)
+            && low.position.abs_diff(high.position) <= reach(low).max(reach(high)).into()
     };
     for run in candidates.chunk_by(are_near) {
         if run.len() > 1 || placer.search.is_worth_a_look(&[run[0].at]) {
@@ -104,7 +108,9 @@ impl Placer<'_, '_> {
                     && let Some(terms) = Terms::of(self.rewriter, value)
                 {
                     let at = self.search.use_at(value, block, (index as u32, calls), candidates.len() as u32, terms);
-                    candidates.push(Candidate { family, position, copy: 0, at });
+                    let is_anchor = matches!(family, Family::Around(symbol) if self.rewriter.module[symbol].near);
+                    let stretch = if is_anchor { 0 } else { at.order / STRETCH };
+                    candidates.push(Candidate { stretch, family, position, copy: 0, at });
                 }
             }
         }

@@ -22,7 +22,9 @@ const SAVE_SHARE: f32 = 0.25;
 /// The steps up the dominator tree that a function may take for each of its values.
 const STEPS_PER_VALUE: usize = 8;
 /// Each base that lives beyond its block costs the allocator a pass over the blocks.
-const MOST_LONG_BASES: u32 = 256;
+const MOST_LONG_BASES: usize = 256;
+/// It also costs a look at each edge out of its block, so it counts once more for each this many of them.
+const EDGES_PER_BASE: usize = 512;
 
 /// An instruction that a base could serve.
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ pub struct Search<'a> {
     time_weight: f32,
     save_cost: f32,
     steps: usize,
-    long_bases: u32,
+    long_bases: usize,
     insertions: Vec<(Block, u32, Value)>,
 }
 
@@ -155,7 +157,9 @@ impl<'a> Search<'a> {
             count_operands(function, instruction);
             self.insertions.push((base.block, base.index, instruction));
         }
-        self.long_bases += u32::from(base.uses.iter().any(|it| it.block != base.block));
+        if base.uses.iter().any(|it| it.block != base.block) {
+            self.long_bases += 1 + function[base.block].edges.len() / EDGES_PER_BASE;
+        }
         held
     }
 
