@@ -94,7 +94,10 @@ impl Graph for Probe<'_, '_> {
     }
 
     fn same(&self, left: Id, right: Id) -> bool {
-        left == right
+        match (left, right) {
+            (Id::Matched(left), Id::Matched(right)) => self.rewriter.same(left, right),
+            _ => left == right,
+        }
     }
 
     #[inline(always)]

@@ -309,7 +309,7 @@ impl Graph for Rewriter<'_> {
     }
 
     fn same(&self, left: Value, right: Value) -> bool {
-        left == right
+        self.function.are_same(left, right)
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use egg::{EGraph, Id, Language};
 use rustc_hash::FxHashMap;
 
@@ -84,9 +84,9 @@ pub struct Memory<'a> {
 pub struct Saturation<'a> {
     egraph: EGraph<ENode, ()>,
     summaries: Vec<Summary>,
-    classes: Vec<Option<Id>>,
-    /// The constants, symbols and slots that have classes.
-    pub leaves: Vec<Value>,
+    classes: SecondaryMap<Value, Option<Id>>,
+    /// The values that have classes.
+    members: Vec<Value>,
     constants: Constants,
     pub arch: Arch,
     for_size: bool,
@@ -108,23 +108,25 @@ pub fn is_node(op: Op) -> bool {
 }
 
 impl<'a> Saturation<'a> {
+    /// `classes` must be empty. One table serves all slices of a function.
     pub fn of(
         function: &Function,
-        instructions: impl Iterator<Item = Value>,
+        instructions: &[Value],
         Memory { versions, epochs }: Memory,
         arch: Arch,
         log: &'a mut RuleLog,
+        mut classes: SecondaryMap<Value, Option<Id>>,
     ) -> Self {
         let (egraph, unmatched, equals, fuel, needs_rebuild, depth) = Default::default();
-        let summaries = Vec::with_capacity(function.nodes.len() / 4);
-        let (classes, for_size) =
-            (vec![None; function.nodes.len()], function.properties.contains(Properties::FOR_SIZE));
+        let summaries = Vec::with_capacity(3 * instructions.len());
+        let for_size = function.properties.contains(Properties::FOR_SIZE);
+        classes.resize(function.nodes.len());
         let rules = Matchers::new(rewrite::Saturate, arch, log);
         let mut this = Saturation {
             egraph,
             summaries,
             classes,
-            leaves: Vec::new(),
+            members: Vec::with_capacity(3 * instructions.len()),
             constants: function.constants.clone(),
             arch,
             for_size,
@@ -137,7 +139,7 @@ impl<'a> Saturation<'a> {
             needs_rebuild,
             depth,
         };
-        for instruction in instructions {
+        for &instruction in instructions {
             let node = &function[instruction];
             if is_node(node.op) {
                 let mut operands = [Id::default(); 3];
@@ -154,7 +156,7 @@ impl<'a> Saturation<'a> {
                     _ => seen(versions),
                 };
                 let class = this.add(ENode::new(node.op, node.ty, &operands[..node.operands.len()], version));
-                this.classes[instruction.index()] = Some(class);
+                this.enter(instruction, class);
                 this.match_new_nodes(&rules);
             }
         }
@@ -166,8 +168,13 @@ impl<'a> Saturation<'a> {
         this
     }
 
+    pub fn into_empty_classes(mut self) -> SecondaryMap<Value, Option<Id>> {
+        self.members.iter().for_each(|&value| self.classes[value] = None);
+        self.classes
+    }
+
     pub fn class_of(&self, value: Value) -> Option<Id> {
-        self.classes.get(value.index()).copied().flatten().map(|class| self.egraph.find(class))
+        self.classes[value].map(|class| self.egraph.find(class))
     }
 
     #[inline]
@@ -177,7 +184,7 @@ impl<'a> Saturation<'a> {
 
     /// Under a trace: the instruction's own node, then each that rules have made of it, with the rule.
     pub fn forms_of(&self, instruction: Value) -> Vec<(Option<RuleId>, Id)> {
-        let mut forms = Vec::from_iter(self.classes.get(instruction.index()).copied().flatten().map(|id| (None, id)));
+        let mut forms = Vec::from_iter(self.classes[instruction].map(|id| (None, id)));
         for index in 0.. {
             let Some(&(_, id)) = forms.get(index) else { break };
             forms.extend(self.derivations.get(&id).into_iter().flatten().map(|&(rule, equal)| (Some(rule), equal)));
@@ -214,14 +221,19 @@ impl<'a> Saturation<'a> {
     }
 
     fn operand_class(&mut self, function: &Function, value: Value) -> Id {
-        self.classes[value.index()].unwrap_or_else(|| {
+        self.classes[value].unwrap_or_else(|| {
             let node = &function[value];
             let (op, payload) =
                 if node.op == Op::Const { (Op::Const, node.payload) } else { (Op::Param, value.index() as u64) };
             let class = self.add(ENode::new(op, node.ty, &[], payload));
-            self.leaves.extend(node.op.has(Traits::LEAF).then_some(value));
-            *self.classes[value.index()].insert(class)
+            self.enter(value, class);
+            class
         })
+    }
+
+    fn enter(&mut self, value: Value, class: Id) {
+        self.classes[value] = Some(class);
+        self.members.push(value);
     }
 
     fn add(&mut self, mut node: ENode) -> Id {

@@ -33,39 +33,38 @@ struct Extractor<'a> {
     owned: Vec<(Value, i32)>,
     path: Vec<Id>,
     visits: u32,
-    cell_loads: Vec<CellLoad>,
-    replaced: Vec<Value>,
+    changes: &'a mut Changes,
 }
 
-pub fn extract(function: &mut Function, cfg: &Cfg, preorder: &[Block], graph: &Saturation) -> Vec<CellLoad> {
-    let (latest, first_built) = (vec![None; graph.class_count()], function.nodes.len());
-    let mut extractor = Extractor {
-        function,
-        cfg,
-        graph,
-        block: Block::ENTRY,
-        latest,
-        owned: Vec::new(),
-        path: Vec::new(),
-        visits: 0,
-        cell_loads: Vec::new(),
-        replaced: Vec::new(),
-    };
-    graph.leaves.iter().for_each(|&leaf| extractor.note(leaf));
-    let mut instructions = Vec::with_capacity(64);
-    for &block in preorder {
-        extractor.block = block;
-        for index in 0..extractor.function[block].parameters.len() {
-            extractor.note(extractor.function[block].parameters[index]);
+/// What the slices of a function have led to so far.
+pub struct Changes {
+    first_built: usize,
+    replaced: Vec<Value>,
+    cell_loads: Vec<CellLoad>,
+    classes: usize,
+}
+
+/// Puts the instructions, or what takes their places, at the ends of their blocks. They must come in a preorder of the
+/// dominator tree.
+pub fn extract(function: &mut Function, cfg: &Cfg, instructions: &[Value], graph: &Saturation, changes: &mut Changes) {
+    let (latest, (owned, path, visits)) = (vec![None; graph.class_count()], Default::default());
+    let mut extractor = Extractor { function, cfg, graph, block: Block::ENTRY, latest, owned, path, visits, changes };
+    instructions.iter().for_each(|&instruction| extractor.visit(instruction));
+    changes.classes += graph.class_count();
+}
+
+impl Changes {
+    pub fn new(function: &Function) -> Changes {
+        Changes { first_built: function.nodes.len(), replaced: Vec::new(), cell_loads: Vec::new(), classes: 0 }
+    }
+
+    pub fn finish(self, function: &mut Function, cfg: &Cfg) -> Vec<CellLoad> {
+        if !self.replaced.is_empty() {
+            function.resolve_aliases();
+            mend_counts(function, cfg, self.first_built, &self.replaced);
         }
-        instructions.append(&mut extractor.function[block].instructions);
-        instructions.drain(..).for_each(|instruction| extractor.visit(instruction));
+        self.cell_loads
     }
-    if !extractor.replaced.is_empty() {
-        extractor.function.resolve_aliases();
-        mend_counts(extractor.function, cfg, first_built, &extractor.replaced);
-    }
-    extractor.cell_loads
 }
 
 /// The users of each replaced instruction have been counted for its replacement, and nothing else has.
@@ -91,7 +90,7 @@ fn mend_counts(function: &mut Function, cfg: &Cfg, first_built: usize, replaced:
 impl Extractor<'_> {
     fn note(&mut self, value: Value) {
         if let Some(class) = self.graph.class_of(value).filter(|&class| self.available(class).is_none()) {
-            self.latest[usize::from(class)] = Some(value);
+            self.latest[usize::from(class)] = Some(self.function.resolve(value));
         }
     }
 
@@ -101,29 +100,32 @@ impl Extractor<'_> {
     }
 
     fn visit(&mut self, instruction: Value) {
-        let class = self.graph.class_of(instruction).filter(|_| is_node(self.function[instruction].op));
-        if let Some(class) = class.filter(|_| self.function[instruction].op.has(Traits::CELL)) {
-            self.note_cell_load(instruction, class);
-        } else if let Some(better) = class.and_then(|class| self.choose(instruction, class)) {
-            self.function[better].uses += self.function[instruction].uses;
-            self.function.alias(instruction, better);
-            self.replaced.push(instruction);
-            return;
+        let node = self.function[instruction];
+        self.block = node.block;
+        if let Some(class) = self.graph.class_of(instruction).filter(|_| is_node(node.op)) {
+            for index in 0..node.operands.len() {
+                self.note(self.function.entry(node.operands, index));
+            }
+            if node.op.has(Traits::CELL) {
+                self.note_cell_load(instruction, class);
+            } else if let Some(better) = self.choose(instruction, class) {
+                self.function[better].uses += self.function[instruction].uses;
+                self.function.alias(instruction, better);
+                self.changes.replaced.push(instruction);
+                return;
+            }
+            self.note(instruction);
         }
         self.function[instruction].marks &= Marks::COLD;
-        self.function[self.block].instructions.push(instruction);
-        let mut result = Some(instruction);
-        while let Some(value) = result {
-            self.note(value);
-            result = self.function[value].next_result.expand();
-        }
+        self.function[node.block].instructions.push(instruction);
     }
 
     fn note_cell_load(&mut self, load: Value, class: Id) {
         let (kind, address) = (self.function[load].op, self.function.operands(load)[0]);
         let content = self.graph.nodes_of(class).len() > 1;
         let address = self.graph.class_of(address).expect("an operand has a class");
-        self.cell_loads.push(CellLoad { load, kind, address, content: content.then_some(class) });
+        let [address, class] = [address, class].map(|it| self.changes.classes + usize::from(it));
+        self.changes.cell_loads.push(CellLoad { load, kind, address, content: content.then_some(class) });
     }
 
     fn better(&mut self, instruction: Value, class: Id) -> Option<Value> {

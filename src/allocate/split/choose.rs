@@ -1,5 +1,7 @@
 //! Decides which nodes of a web are in registers, and in which.
 
+use std::collections::BTreeSet;
+
 use super::Splitter;
 use crate::allocate::Location;
 use crate::allocate::placement::{Hints, Placement, Problem, add_hint};
@@ -8,6 +10,8 @@ use crate::analysis::PushIf;
 
 /// Frequencies are rounded, so costs within this factor count as equal.
 const TIE: f32 = 1.001;
+/// A node with more links than this is weighed again only once the others have settled, not after each neighbour.
+const HUB_LINKS: usize = 16;
 
 impl Splitter {
     /// What leaving a register costs, against a load. Nothing, if one cheap store after the definition serves all.
@@ -36,7 +40,8 @@ impl Splitter {
         for (number, node) in (0..).zip(&self.nodes) {
             self.worklist.push_if(node.free != 0, number);
         }
-        while let Some(number) = self.worklist.pop() {
+        let mut hubs = BTreeSet::new();
+        while let Some(number) = self.worklist.pop().or_else(|| hubs.pop_last()) {
             let node = &self.nodes[number as usize];
             if node.free == 0 {
                 continue;
@@ -56,7 +61,13 @@ impl Splitter {
             // A definition needs a register anyway, so it gives one up only if nothing after it has one.
             let limit = if node.defines && !has_recipe { 0.0 } else { TIE * in_register };
             if on_stack <= limit {
-                sides.iter().for_each(|side| self.worklist.extend(side.0.iter().map(|link| link.0)));
+                for &(other, _) in sides.iter().flat_map(|side| side.0) {
+                    if self.incoming[other as usize].len() + self.outgoing[other as usize].len() > HUB_LINKS {
+                        hubs.insert(other);
+                    } else {
+                        self.worklist.push(other);
+                    }
+                }
                 self.nodes[number as usize].free = 0;
             }
         }

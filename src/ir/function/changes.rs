@@ -1,6 +1,6 @@
 //! Adds values and blocks to a function, and replaces them.
 
-use super::{Block, BlockData, Edge, Function, List, Node, Slot, Value};
+use super::{Block, BlockData, Edge, Function, List, Node, REMEMBERED_INTEGERS, Slot, Value};
 use crate::ir::{Marks, Op, Passing, Symbol, Traits, Type, evaluate};
 
 impl Function {
@@ -92,10 +92,14 @@ impl Function {
         value
     }
 
-    /// Equal leaves are the same value.
+    /// Equal leaves are the same value, but for integers that a huge function asks for far apart.
     pub fn leaf(&mut self, op: Op, ty: Type, payload: u64) -> Value {
+        if self.integers.len() == REMEMBERED_INTEGERS {
+            self.integers.clear();
+        }
+        let known = if op == Op::Const && !ty.is_float() { &mut self.integers } else { &mut self.leaves };
         let next = self.nodes.next_key();
-        let value = *self.leaves.entry((op, ty, payload)).or_insert(next);
+        let value = *known.entry((op, ty, payload)).or_insert(next);
         if value == next {
             self.add(Block::ENTRY, op, ty, &[]);
             self[value].payload = payload;
@@ -166,6 +170,12 @@ impl Function {
             value = Value::from_u32(self[value].payload as u32);
         }
         value
+    }
+
+    pub fn resolve_operands(&mut self, instruction: Value) {
+        for index in self[instruction].operands.range() {
+            self.lists[index] = self.resolve(self.lists[index]);
+        }
     }
 
     pub fn resolve_aliases(&mut self) {

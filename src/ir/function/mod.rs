@@ -28,6 +28,9 @@ entity_impl!(Slot, "$");
 /// What the stack pointer is aligned to at a call, and so the most that a slot can be.
 pub const STACK_ALIGNMENT: u64 = 16;
 
+/// After this many integers their table starts afresh, so that it and the nodes that it leads to stay in the cache.
+const REMEMBERED_INTEGERS: usize = 7000;
+
 impl Block {
     /// It has no predecessors, and its parameters are the function's.
     pub const ENTRY: Block = Block(0);
@@ -63,6 +66,7 @@ pub struct Function {
     pub origins: Option<Box<Origins>>,
     passings: Vec<Passing>,
     lists: Vec<Value>,
+    integers: FxHashMap<(Op, Type, u64), Value>,
     leaves: FxHashMap<(Op, Type, u64), Value>,
 }
 
@@ -163,7 +167,8 @@ impl Function {
             origins: None,
             passings: Vec::new(),
             lists: Vec::with_capacity(2 * capacity),
-            leaves: FxHashMap::with_capacity_and_hasher(capacity / 24, Default::default()),
+            integers: FxHashMap::with_capacity_and_hasher((capacity / 32).min(REMEMBERED_INTEGERS), Default::default()),
+            leaves: FxHashMap::with_capacity_and_hasher((capacity / 64).min(REMEMBERED_INTEGERS), Default::default()),
         }
     }
 
@@ -177,6 +182,13 @@ impl Function {
     pub fn entry(&self, list: List, index: usize) -> Value {
         debug_assert!(index < list.len());
         self.lists[list.start as usize + index]
+    }
+
+    /// Whether both are one value, or one constant.
+    #[inline]
+    pub fn are_same(&self, left: Value, right: Value) -> bool {
+        let constant = |value: Value| self.bits(value).map(|bits| (self[value].ty, bits));
+        left == right || constant(left).is_some_and(|left| Some(left) == constant(right))
     }
 
     /// The bits of a scalar constant.
