@@ -32,8 +32,8 @@ impl Layout {
             let for_size = function.properties.contains(Properties::FOR_SIZE);
             code.blocks.values_mut().for_each(|block| target.join_accesses(&mut block.instructions));
             if !for_size && !function.labels.is_empty() {
-                let labels = function.labels.iter().filter_map(|label| Some(starts[label.block?.index()]));
-                simplify::copy_dispatch(code, &labels.collect::<Vec<_>>());
+                let labels = function.labels.iter().filter_map(|label| Some((starts[label.block?.index()], true)));
+                simplify::copy_dispatch(code, &labels.collect());
             }
             for _ in 0..MERGE_ROUNDS[usize::from(for_size)] {
                 if !tails::merge_tails(code, for_size, frame.has_epilogue()) {

@@ -1,6 +1,6 @@
 //! Simplifies the flow of allocated code: skips empty blocks and copies a computed `goto`.
 
-use cranelift_entity::EntityRef;
+use cranelift_entity::{EntityRef, SecondaryMap};
 
 use crate::ir::{Block, Op};
 use crate::machine::{Code, CodeBlock, Instruction};
@@ -34,11 +34,9 @@ fn jump_target(block: &CodeBlock) -> Option<Block> {
 }
 
 /// Gives each block that jumps to a short dispatch its own copy, so that the processor predicts each one apart.
-pub fn copy_dispatch(code: &mut Code, labels: &[Block]) {
+pub fn copy_dispatch(code: &mut Code, is_labelled: &SecondaryMap<Block, bool>) {
     let is_dispatch = |block: &CodeBlock| {
-        block.instructions.len() <= DISPATCH_LENGTH
-            && block.successors.len() > 2
-            && labels.contains(&block.successors[0].0)
+        block.instructions.len() <= DISPATCH_LENGTH && block.successors.len() > 2 && is_labelled[block.successors[0].0]
     };
     for index in 0..code.order.len() {
         let block = code.order[index];
