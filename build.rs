@@ -21,7 +21,7 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
     for (name, text) in dsl::generate::files(&program) {
         std::fs::write(out.join(name), text)?;
     }
-    std::fs::write(out.join("program.bin"), postcard::to_allocvec(&program)?)?;
+    std::fs::write(out.join("program.bin"), postcard::to_vec(&program)?)?;
     lalrpop::Configuration::new().emit_rerun_directives(true).set_in_dir("grammar").set_out_dir(out).process()?;
     Ok(ExitCode::SUCCESS)
 }

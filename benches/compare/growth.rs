@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::large::SERIES;
+use crate::large::{MIXED_SERIES, SERIES};
 use crate::{fastest, ocellus, peak_memory};
 
 pub fn report(folder: &Path) {
     println!("\n| Input | Target | Time | Over a tenth | Memory | Over a tenth |\n|---|---|---|---|---|---|");
-    for (name, count, module) in SERIES {
+    for (name, count, module) in SERIES.into_iter().chain(MIXED_SERIES) {
         let inputs = [count / 10, count].map(|count| {
             let path = folder.join(format!("{}-{count}.ll", name.replace(' ', "-")));
             std::fs::write(&path, module(count)).unwrap();

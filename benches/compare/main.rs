@@ -5,7 +5,7 @@
 
 mod chart;
 mod growth;
-#[path = "../../tests/suite/support/large.rs"]
+#[path = "../../tests/suite/support/large/mod.rs"]
 mod large;
 mod programs;
 #[allow(dead_code, reason = "the tests use the rest")]

@@ -39,12 +39,14 @@ impl Assignment {
         placement.pieces_of.resize(steps.variables.len(), 0..0);
         placement.spilled.clear();
         placement.used_registers = steps.named_registers;
-        if steps.is_quick {
-            (0..steps.variables.len() as u32).for_each(|web| self.place_quickly(problem, web));
-        } else {
+        if !steps.is_quick {
             self.crowding.measure(problem, &self.placement.occupancy);
+            self.splitter.reset(steps);
             self.fill_queue(problem);
             (0..self.queue.len()).for_each(|index| self.place(problem, self.queue[index] as u32));
+        }
+        for (web, _) in (0..).zip(&steps.variables).filter(|(_, it)| steps.is_quick || it.is_in_memory) {
+            self.place_quickly(problem, web);
         }
         self.add_remaining_copies(problem);
     }
@@ -53,7 +55,7 @@ impl Assignment {
         let steps = problem.steps;
         self.queue.clear();
         let ignored = if steps.variables.len() > MOST_SCATTERED { (1 << (f32::MANTISSA_DIGITS - 1)) - 1 } else { 0 };
-        for (web, variable) in (0..).zip(&steps.variables) {
+        for (web, variable) in (0..).zip(&steps.variables).filter(|(_, it)| !it.is_in_memory) {
             if variable.ranges.is_empty() {
                 problem.operands(web).for_each(|(_, operand)| self.placement.occupancy.release(operand, variable.ty));
                 continue;

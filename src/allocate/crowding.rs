@@ -64,7 +64,7 @@ impl Crowding {
     }
 
     /// The loops in which a web must not have a register. In the others it takes up room.
-    pub fn loops_to_avoid(&mut self, problem: &Problem, web: u32) -> SmallVec<[Loop; 2]> {
+    pub fn loops_to_avoid(&mut self, problem: &Problem, web: u32) -> SmallVec<Loop, 2> {
         let (loops, mut avoided) = (&problem.flow.loops, SmallVec::new());
         for &passed in &self.idle[web as usize] {
             if avoided.last().is_some_and(|&outer| loops.contains(outer, loops.all[passed].header)) {

@@ -1,8 +1,10 @@
 //! Finds the live ranges of each variable by walking back from its uses to its definition.
 //!
-//! Straight code and branches that join again are passed in one step, however many blocks they have.
+//! Straight code and branches that join again are passed in one step, however many blocks they have. Loops and
+//! early exits are not, so thousands of values that pass thousands of those would take their product in time and in
+//! ranges. The walks therefore share a budget, and a variable whose walk exceeds it stays in memory.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::steps::{Need, Steps};
 use super::{Point, Range, gap};
@@ -12,6 +14,10 @@ use crate::analysis::{Groups, PushIf};
 const SCANNED_PER_LIVE_BLOCK: usize = 16;
 /// A branch is passed in one step if it joins again within this many blocks.
 const WIDEST_BRANCH: u32 = 16;
+/// The edges that the walks of one function may follow: this many at first, and this many more for each block.
+const EDGES: [usize; 2] = [1_000_000, 32];
+/// Each use in another block adds this many, so that short walks succeed even when the rest is spent.
+const EDGES_PER_USE: usize = 32;
 
 #[derive(Default)]
 pub struct Liveness {
@@ -26,6 +32,7 @@ pub struct Liveness {
     /// For each block: the last variable that was found live from its start on, and up to where.
     reached: Vec<(u32, Point)>,
     live_blocks: Vec<u32>,
+    edges_left: usize,
 }
 
 impl Liveness {
@@ -35,6 +42,7 @@ impl Liveness {
         if !steps.is_quick {
             self.find_heads(steps);
         }
+        self.edges_left = EDGES[0] + EDGES[1] * steps.blocks.len();
         self.reached.clear();
         self.reached.resize(steps.blocks.len(), (u32::MAX, 0));
         for variable in 0..steps.variables.len() {
@@ -43,10 +51,12 @@ impl Liveness {
                 if end > start {
                     steps.variables[variable].ranges.push(Range { start, end });
                 }
-            } else if steps.is_quick {
-                steps.variables[variable].is_in_memory = true;
+            } else if !steps.is_quick
+                && let Some(ranges) = self.spread(steps, variable as u32)
+            {
+                steps.variables[variable].ranges = ranges;
             } else {
-                self.spread(steps, variable as u32);
+                steps.variables[variable].is_in_memory = true;
             }
         }
     }
@@ -79,8 +89,10 @@ impl Liveness {
         }
     }
 
-    fn spread(&mut self, steps: &mut Steps, variable: u32) {
-        let Liveness { heads, reached, live_blocks, .. } = self;
+    /// `None` if the budget does not last.
+    fn spread(&mut self, steps: &Steps, variable: u32) -> Option<SmallVec<Range, 2>> {
+        let Liveness { heads, reached, live_blocks, edges_left, .. } = self;
+        *edges_left += EDGES_PER_USE * self.by_variable[variable as usize].len();
         let home = steps.variables[variable as usize].block;
         reached[home as usize] = (variable, 0);
         live_blocks.clear();
@@ -94,7 +106,9 @@ impl Liveness {
         let (mut next, mut last) = (0, home);
         while let Some(&block) = live_blocks.get(next) {
             (next, last) = (next + 1, last.max(block));
-            for &(source, _) in &steps.predecessors[block as usize] {
+            let sources = &steps.predecessors[block as usize];
+            *edges_left = edges_left.checked_sub(sources.len())?;
+            for &(source, _) in sources {
                 reach(source, gap(steps.blocks[source as usize + 1].first_step), live_blocks);
             }
         }
@@ -105,8 +119,10 @@ impl Liveness {
         } else {
             live_blocks.sort_unstable();
         }
-        let mut ranges: SmallVec<[Range; 2]> =
-            smallvec![Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }];
+        let mut ranges: SmallVec<Range, 2> = SmallVec::inline([Range {
+            start: steps.variables[variable as usize].definition,
+            end: reached[home as usize].1,
+        }]);
         for &block in live_blocks.iter() {
             let range = Range { start: steps.block_range(block).start, end: reached[block as usize].1 };
             match ranges.last_mut() {
@@ -114,7 +130,7 @@ impl Liveness {
                 _ => ranges.push(range),
             }
         }
-        steps.variables[variable as usize].ranges = ranges;
+        Some(ranges)
     }
 }
 

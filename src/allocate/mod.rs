@@ -21,7 +21,8 @@
 //!
 //! At `-O0`, only values that stay within a block get registers, in their order, and `spill` serves the others.
 //!
-//! The cost is the total length of the live ranges. `checker` proves the result right by other means.
+//! The cost is the total length of the live ranges. In a huge function, budgets bound the walks of `liveness` and of
+//! `split`, and what they do not reach stays in memory. `checker` proves the result right by other means.
 
 mod assign;
 pub mod checker;

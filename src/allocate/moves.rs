@@ -34,7 +34,7 @@ pub fn sequence(pending: &mut Vec<Move>, scratch: &mut Scratch, emit: &mut impl 
     pending.sort_unstable_by_key(|it| (it.to, Reverse(it.ty)));
     pending.dedup_by_key(|it| it.to);
     let overwriter = |it: &Move| pending.binary_search_by_key(&it.from, |other| other.to).ok();
-    let mut entries: SmallVec<[_; 8]> = pending.iter().map(|it| Entry { next: overwriter(it), readers: 0 }).collect();
+    let mut entries: SmallVec<_, 8> = pending.iter().map(|it| Entry { next: overwriter(it), readers: 0 }).collect();
     for index in 0..entries.len() {
         entries[index].next.inspect(|&next| entries[next].readers += 1);
     }

@@ -113,7 +113,7 @@ impl Writer<'_> {
                 self.moves_at(Site::After(step), writing(step), gap(step + 1), &mut out);
             }
         }
-        let mut successors = smallvec::SmallVec::<[(Block, f32); 2]>::new();
+        let mut successors = smallvec::SmallVec::<(Block, f32), 2>::new();
         for (index, edge) in function[block].edges.iter().enumerate() {
             let (frequency, mut instructions) = (flow.frequencies.edge(block, index), Vec::new());
             let is_done = function[function.terminator(block)].op == Op::Jump || early.is_some_and(|it| it.0 == index);

@@ -30,7 +30,7 @@ impl Problem<'_> {
 }
 
 /// Registers that would spare a copy, each with how often the copy runs.
-pub type Hints = SmallVec<[(Register, f32); 8]>;
+pub type Hints = SmallVec<(Register, f32), 8>;
 
 pub fn add_hint(hints: &mut Hints, register: Register, frequency: f32) {
     match hints.iter_mut().find(|hint| hint.0 == register) {

@@ -6,7 +6,7 @@ use crate::machine::{Address, Base, Code, Description, Instruction, Operand, Pri
 pub fn shorten(code: &mut Code, description: &Description) {
     let movable = code.used_registers & description.callee_saved & !code.named_registers;
     let prices = description.register_prices.iter().filter(|it| movable & it.0.bit() != 0);
-    let mut names: smallvec::SmallVec<[_; 8]> = prices.map(|it| (it.0, it)).collect();
+    let mut names: smallvec::SmallVec<_, 8> = prices.map(|it| (it.0, it)).collect();
     if names.len() < 2 {
         return;
     }

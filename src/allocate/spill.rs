@@ -70,7 +70,7 @@ fn borrow_register(
     let (range, occupancy) = (operand.range(), &placement.occupancy);
     let free = occupancy.idle(range.start, range.end - 1) & Register::class_of(ty);
     let hints =
-        if let Location::Register(register) = preferred { smallvec::smallvec![(register, 1.0)] } else { Hints::new() };
+        if let Location::Register(register) = preferred { Hints::inline([(register, 1.0)]) } else { Hints::new() };
     let register = placement.choose(problem.description, free, &hints, || occupancy.wanted(range));
     placement.take(range, register, ty);
     Location::Register(register)

@@ -24,8 +24,7 @@ pub fn count_and_sweep(function: &mut Function, cfg: &Cfg) {
     for block in doubtful {
         remove_dead_instructions(function, block);
         if block != Block::ENTRY && function[block].parameters.iter().any(|&it| function[it].uses == 0) {
-            let used: SmallVec<[bool; 16]> =
-                function[block].parameters.iter().map(|&it| function[it].uses > 0).collect();
+            let used: SmallVec<bool, 16> = function[block].parameters.iter().map(|&it| function[it].uses > 0).collect();
             remove_parameters(function, cfg, block, &used);
         }
     }
@@ -101,7 +100,7 @@ pub fn count_operands(function: &mut Function, user: Value) {
 /// Takes back the uses that an instruction holds, and so on for each value that dies of it. `on_death` sees those.
 #[inline]
 pub fn release_operands(function: &mut Function, user: Value, mut on_death: impl FnMut(&Node)) {
-    let (mut next, mut dead) = (Some(user), SmallVec::<[Value; 8]>::new());
+    let (mut next, mut dead) = (Some(user), SmallVec::<Value, 8>::new());
     while let Some(user) = next {
         let operands = function[user].operands;
         for index in 0..operands.len() {

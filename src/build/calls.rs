@@ -1,12 +1,12 @@
 //! Calls and returns.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::module::{Kind, check_passed, check_signature};
 use super::{Checked, FunctionBuilder, Signature, Symbol, Type, Value, ensure};
 use crate::ir::{self, Marks, Op, Passing, Properties, RETURNS_TWICE, Register};
 
-type Operands = SmallVec<[ir::Value; 8]>;
+type Operands = SmallVec<ir::Value, 8>;
 
 impl FunctionBuilder<'_, '_> {
     /// Calls a function, or the function that a cell holds. `N` is the number of its results, as in
@@ -56,7 +56,7 @@ impl FunctionBuilder<'_, '_> {
             let Kind::Function(signature) = &this.module.declaration(this.symbol)?.kind else {
                 unreachable!("only a function gets a builder")
             };
-            let types = SmallVec::<[Type; 2]>::from_slice(&signature.results);
+            let types = SmallVec::<Type, 2>::from(&signature.results[..]);
             ensure!(results.len() == types.len(), "the function has {} results, not {}", types.len(), results.len());
             let results = results.iter().zip(types).map(|(&result, ty)| this.operand_of(result, ty.native()));
             let results: Operands = results.collect::<Checked<_>>()?;
@@ -77,7 +77,7 @@ impl FunctionBuilder<'_, '_> {
         let is_enough = arguments.len() == parameters.len() || *variadic && arguments.len() > parameters.len();
         ensure!(is_enough, "the callee takes {} arguments, not {}", parameters.len(), arguments.len());
         ensure!(results.len() == N, "the callee has {} results, not {N}", results.len());
-        let mut operands: Operands = smallvec![callee];
+        let mut operands: Operands = SmallVec::inline([callee]);
         for (index, &argument) in arguments.iter().enumerate() {
             operands.push(match parameters.get(index) {
                 Some(ty) => self.operand_of(argument, ty.native())?,

@@ -37,7 +37,7 @@ impl<'a, T: DeserializeOwned> IntoIterator for &'a Deferred<Vec<T>> {
 
 impl<T: Serialize + DeserializeOwned> Serialize for Deferred<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&postcard::to_allocvec(&**self).map_err(serde::ser::Error::custom)?)
+        serializer.serialize_bytes(&postcard::to_vec(&**self).map_err(serde::ser::Error::custom)?)
     }
 }
 

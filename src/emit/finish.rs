@@ -155,7 +155,7 @@ impl Graph for Finisher<'_> {
 
     fn build(&mut self, op: Op, ty: Type, ids: &[usize]) -> usize {
         let ty = op.info().open_port.map_or(Type::Void, |port| ids.get(port).map_or(ty, |&id| self.ty(id)));
-        let operands: smallvec::SmallVec<[Operand; 3]> = ids.iter().map(|&id| self.value(id)).collect();
+        let operands: smallvec::SmallVec<Operand, 3> = ids.iter().map(|&id| self.value(id)).collect();
         self.instruction =
             Instruction { source: self.instruction.source, ..Instruction::new(op, ty, self.value(0), &operands) };
         0

@@ -140,7 +140,7 @@ impl Orderer<'_> {
     }
 
     fn leaves_unfinished_loop(&mut self, from: Block, to: Block) -> bool {
-        let left: smallvec::SmallVec<[Loop; 4]> =
+        let left: smallvec::SmallVec<Loop, 4> =
             self.around(from).take_while(|&inner| self.around(to).all(|other| other != inner)).collect();
         left.into_iter().any(|inner| self.peek(inner.index()).is_some())
     }

@@ -3,7 +3,7 @@
 //! An aligned access of up to eight bytes is an op. An update that the target lacks is a loop around `atomic.cas`, and
 //! any other access calls libatomic.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
@@ -48,7 +48,7 @@ impl Translator<'_> {
     pub fn atomic_load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
         let access = self.access(ty, address, flags)?;
         let bits = self.read(access)?;
-        Ok(smallvec![self.reinterpret(bits, access.value.ty)])
+        Ok(SmallVec::inline([self.reinterpret(bits, access.value.ty)]))
     }
 
     pub fn atomic_store(&mut self, value: Operand, address: Operand, flags: Flags) -> Result<()> {
@@ -100,7 +100,7 @@ impl Translator<'_> {
             }
             let ordered = self.constant(Type::I1, flags.intersects(ORDERED).into());
             let old = self.emit(op, access.bits.ty, &[x, access.at, ordered]);
-            return Ok(smallvec![self.reinterpret(old, access.value.ty)]);
+            return Ok(SmallVec::inline([self.reinterpret(old, access.value.ty)]));
         }
         let (x, start) = (self.reinterpret(x, access.value.ty), self.function[self.block].instructions.len());
         let old_bits = self.read(Access { flags: flags - ORDERED, ..access })?;
@@ -122,7 +122,7 @@ impl Translator<'_> {
         let new = self.reinterpret(new, access.bits.ty);
         let [_, done] = self.exchange_if(access, old_bits, new)?;
         self.repeats.push(Repeat { first: self.function[self.block].instructions[start], done });
-        Ok(smallvec![old])
+        Ok(SmallVec::inline([old]))
     }
 
     fn combine(&mut self, name: &str, scalar: Scalar, old: Value, x: Value) -> Option<Value> {

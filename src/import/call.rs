@@ -1,6 +1,6 @@
 //! Calls, parameters and returns.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::intrinsic::Intrinsic;
@@ -50,7 +50,7 @@ impl Translator<'_> {
     }
 
     fn emit_passing(&mut self, op: Op, callee: Option<Value>, words: &Words) -> Value {
-        let operands: SmallVec<[Value; 8]> = callee.into_iter().chain(words.iter().map(|word| word.0)).collect();
+        let operands: SmallVec<Value, 8> = callee.into_iter().chain(words.iter().map(|word| word.0)).collect();
         let instruction = self.function.add(self.block, op, Type::Void, &operands);
         self.function[self.block].instructions.push(instruction);
         self.function.set_passings(instruction, words.iter().map(|word| word.1));
@@ -141,7 +141,9 @@ impl Translator<'_> {
             return self.inline_assembly(template, constraints, ty, &operands[1..]).map(Some);
         }
         match known.comparison.filter(|_| op == Op::Call && !(flags | self.flags).contains(Flags::NO_BUILTINS)) {
-            Some(comparison) => Ok(self.compare_memory(comparison, ty, &operands[1..])?.map(|it| smallvec![it])),
+            Some(comparison) => {
+                Ok(self.compare_memory(comparison, ty, &operands[1..])?.map(|it| SmallVec::inline([it])))
+            }
             None => Ok(None),
         }
     }

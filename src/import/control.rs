@@ -113,7 +113,7 @@ impl<'a> Translator<'a> {
             _ => return Ok(()),
         };
         let mut weights = self.branch_weights(terminator.profile).into_iter();
-        let (mut edges, mut cases) = (SmallVec::<[Edge; 2]>::new(), Vec::new());
+        let (mut edges, mut cases) = (SmallVec::<Edge, 2>::new(), Vec::new());
         for index in (first..operands.len()).step_by(step) {
             let target = self.target(operands[index])?;
             if edges.get(edge_to[target.index()] as usize).is_none_or(|edge| edge.target != target) {

@@ -100,7 +100,7 @@ impl Translator<'_> {
         let (ty, parts) = (Ty::Float(from), self.check(self.types().parts(to, false))?);
         let mut words = match to {
             Ty::Integer(bits) if to.is_wide() => self.float_to_wide(value, from, bits)?,
-            _ => Values::from_elem(self.float_to_integer(value, from, signed, parts[0].1)?, 1),
+            _ => smallvec::from_elem(self.float_to_integer(value, from, signed, parts[0].1)?, 1),
         };
         let limit = from.power_of_two(self.total_bits(to)? - u32::from(signed));
         let least = if signed { limit | 1 << (from.bits() - 1) } else { 0 };

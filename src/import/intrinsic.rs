@@ -1,6 +1,6 @@
 //! Calls of `@llvm.*`: which one a name stands for, and those on memory and the frame.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::builtins::{Builtin, portable_name};
 use super::function::{Translator, Values};
@@ -119,7 +119,7 @@ impl Translator<'_> {
                 self.lifetimes.markers.push(Marker { block: self.block, address, starts });
                 Values::new()
             }
-            (Ignored | IsConstant, _) => smallvec![self.constant(self.check(ty.scalar())?.ty, 0)],
+            (Ignored | IsConstant, _) => SmallVec::inline([self.constant(self.check(ty.scalar())?.ty, 0)]),
             (FirstArgument, &[first, ..]) => self.values(first)?,
             (Numeric(which), _) if let Some(values) = self.numeric(which, ty, arguments)? => values,
             (Masked(which), _) if let Some(values) = self.masked(which, ty, arguments)? => values,
@@ -134,19 +134,21 @@ impl Translator<'_> {
             (Effect(op), _) if arguments.len() >= op.info().arity => self.effect(op, &arguments[..op.info().arity])?,
             (ObjectSize, &[_, minimum, ..]) => {
                 let unknown = if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 };
-                smallvec![self.constant(self.check(ty.scalar())?.ty, unknown)]
+                SmallVec::inline([self.constant(self.check(ty.scalar())?.ty, unknown)])
             }
             (PointerMask, &[pointer, mask]) => {
                 let both = [self.scalar_of(pointer, Ty::Pointer)?, self.scalar_of(mask, Ty::Integer(64))?];
-                smallvec![self.emit(Op::And, Type::I64, &both)]
+                SmallVec::inline([self.emit(Op::And, Type::I64, &both)])
             }
             (LoadRelative, &[table, offset @ Operand { ty: Ty::Integer(bits), .. }]) => {
                 let (table, offset) = (self.scalar_of(table, Ty::Pointer)?, self.scalar(offset)?);
                 let offset = self.resize(offset, Scalar::integer(bits), Scalar::WORD, true);
-                smallvec![self.function.load_relative(self.block, table, offset)]
+                SmallVec::inline([self.function.load_relative(self.block, table, offset)])
             }
             (Runtime(which), _) if let Some(values) = self.runtime_intrinsic(which, arguments)? => values,
-            (Frame { return_address }, &[depth]) => smallvec![self.frame(self.tree.literal(depth)?, return_address)?],
+            (Frame { return_address }, &[depth]) => {
+                SmallVec::inline([self.frame(self.tree.literal(depth)?, return_address)?])
+            }
             _ => return mismatch(),
         };
         let parts = self.check(self.types().parts(ty, false))?;

@@ -1,6 +1,6 @@
 //! The way between a vector's registers, as [`Packing`] lays them out, and its lanes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::syntax::{Atom, Operand};
@@ -126,11 +126,11 @@ impl Translator<'_> {
         if operands.iter().any(|operand| operand.ty.is_compound()) {
             return self.each_of_several_lanes(operands, result, &mut compute);
         }
-        let mut lane: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut lane: SmallVec<Value, 4> = SmallVec::new();
         for &operand in operands {
             lane.push(self.scalar(operand)?);
         }
-        Ok(smallvec![compute(self, &lane)?])
+        Ok(SmallVec::inline([compute(self, &lane)?]))
     }
 
     fn each_of_several_lanes(

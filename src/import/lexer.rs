@@ -17,6 +17,7 @@ use crate::ir::text::stray_character;
 #[logos(skip(r"(;|#dbg_|\^[0-9]+[ \t]*=)[^\r\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
 #[logos(subpattern name = r#"([-a-zA-Z$._0-9]+|"[^"\n]*")"#)]
+#[logos(subpattern hex = r"[0-9a-fA-F]+")]
 #[logos(subpattern integers = r"i[1-9][0-9]? -?[0-9]+(, i[1-9][0-9]? -?[0-9]+)*")]
 #[rustfmt::skip]
 pub enum Token {
@@ -27,7 +28,9 @@ pub enum Token {
     #[regex(r"(?&name):")] Label,
     #[regex(r"#[0-9]+")] Group,
     #[regex(r"-?[0-9]+")] Integer,
-    #[regex(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x[KLHR]?[0-9a-fA-F]+")] Real,
+    #[regex(r"[-+]?([0-9]+\.[0-9]*([eE][-+]?[0-9]+)?|0x(?&hex)\.(?&hex)?[pP][-+]?[0-9]+)")]
+    #[regex(r"(0x[KLHR]?|f0x)(?&hex)|[-+](inf|qnan|s?nan\(0x(?&hex)\))")]
+    Real,
     /// An aggregate of nothing but integers. Tables of those can be most of a file.
     #[regex(r"\[(?&integers)\]|\{ (?&integers) \}|<(?&integers)>")] Integers,
     #[regex(r#""[^"]*""#)] Text,
@@ -45,7 +48,8 @@ pub enum Token {
     #[regex("inbounds|nuw", |_| Flags::empty(), priority = 20)]
     Word(Flags),
 
-    #[regex(r"i[1-9][0-9]{0,6}", |lexer| lexer.slice()[1..].parse().ok().map(Ty::Integer))]
+    // Once optimisation is over, a byte type such as `b8` is an integer.
+    #[regex(r"[ib][1-9][0-9]{0,6}", |lexer| lexer.slice()[1..].parse().ok().map(Ty::Integer))]
     #[token("ptr", |_| Ty::Pointer)]
     #[token("half", |_| Ty::Float(Float::Half))]
     #[token("bfloat", |_| Ty::Float(Float::Brain))]

@@ -1,6 +1,6 @@
 //! The intrinsics that work on those lanes of a vector for which a mask is set.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::syntax::Operand;
@@ -17,6 +17,7 @@ pub enum Masked {
     /// The lanes are at consecutive addresses, or at a vector of them.
     Load,
     Store,
+    Divide(Op),
 }
 
 impl Masked {
@@ -27,6 +28,10 @@ impl Masked {
             "experimental.vector.extract.last.active" => Masked::Last,
             "masked.load" | "masked.gather" => Masked::Load,
             "masked.store" | "masked.scatter" => Masked::Store,
+            "masked.udiv" => Masked::Divide(Op::Udiv),
+            "masked.sdiv" => Masked::Divide(Op::Sdiv),
+            "masked.urem" => Masked::Divide(Op::Urem),
+            "masked.srem" => Masked::Divide(Op::Srem),
             _ => return None,
         })
     }
@@ -38,16 +43,28 @@ impl Translator<'_> {
         let lanes = |operand: Operand| self.types().lanes(operand.ty);
         match (which, arguments) {
             (Masked::First, &[mask, _]) if let (Ty::Integer(bits), Ty::Integer(1)) = (ty, lanes(mask).1) => {
-                Ok(Some(smallvec![self.first_active(mask, bits)?]))
+                Ok(Some(SmallVec::inline([self.first_active(mask, bits)?])))
             }
             (Masked::Last, &[data, mask, rest]) if lanes(mask) == (lanes(data).0, Ty::Integer(1)) => {
-                Ok(Some(smallvec![self.last_active(data, mask, rest)?]))
+                Ok(Some(SmallVec::inline([self.last_active(data, mask, rest)?])))
             }
             // Before LLVM 22, the alignment stands before the mask.
             (Masked::Load, &[addresses, .., mask, rest]) if rest.ty == ty => {
                 self.masked_access(Op::Load, addresses, mask, rest)
             }
             (Masked::Store, &[data, addresses, .., mask]) => self.masked_access(Op::Store, addresses, mask, data),
+            (Masked::Divide(op), &[left, right, mask])
+                if let (count, lane @ Ty::Integer(_)) = lanes(left)
+                    && (right.ty, lanes(mask)) == (left.ty, (count, Ty::Integer(1))) =>
+            {
+                let scalar = self.lane(left.ty)?;
+                let one = self.constant(scalar.ty, 1);
+                let divide = |this: &mut Self, values: &[Value]| {
+                    let divisor = this.emit(Op::Select, scalar.ty, &[values[2], values[1], one]);
+                    this.operate(op, lane, &[values[0], divisor])
+                };
+                self.each_lane(arguments, lane, divide).map(Some)
+            }
             _ => Ok(None),
         }
     }

@@ -1,6 +1,6 @@
 //! Addresses, stack allocations, loads and stores.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Shape, Translator, Values};
 use super::support::Flags;
@@ -10,7 +10,7 @@ use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Block, Op, Properties, STACK_ALIGNMENT, SlotData, Type, Value};
 
 /// Each index that is not a literal, with what it is multiplied by.
-type Terms = SmallVec<[(Operand, u64); 2]>;
+type Terms = SmallVec<(Operand, u64), 2>;
 
 impl Tree<'_> {
     /// What a `getelementptr` adds to its base: a constant, and multiples of its other indices.
@@ -51,9 +51,12 @@ impl Translator<'_> {
         let (offset, terms) = self.tree.address_terms(instruction)?;
         if base.ty == Ty::Pointer && terms.is_empty() {
             let base = self.scalar(base)?;
-            return Ok((Shape::Exactly(Ty::Pointer), smallvec![self.function.offset(self.block, base, offset as i64)]));
+            return Ok((
+                Shape::Exactly(Ty::Pointer),
+                SmallVec::inline([self.function.offset(self.block, base, offset as i64)]),
+            ));
         }
-        let mut operands: SmallVec<[Operand; 3]> = smallvec![base];
+        let mut operands: SmallVec<Operand, 3> = SmallVec::inline([base]);
         operands.extend(terms.iter().map(|term| term.0));
         if self.types().lanes(base.ty).1 != Ty::Pointer
             || terms.iter().any(|term| !matches!(self.types().lanes(term.0.ty).1, Ty::Integer(_)))
@@ -146,7 +149,7 @@ impl Translator<'_> {
             let parts = self.check(self.types().parts(ty, true))?;
             return Ok(parts.iter().map(|&(offset, scalar)| self.load_scalar(op, scalar, address, offset)).collect());
         }
-        Ok(smallvec![self.load_scalar(op, self.check(ty.scalar())?, address, 0)])
+        Ok(SmallVec::inline([self.load_scalar(op, self.check(ty.scalar())?, address, 0)]))
     }
 
     #[inline]

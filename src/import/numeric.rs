@@ -1,6 +1,6 @@
 //! The intrinsics on numbers and vectors. Most become one op, which the rules take further.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::math::{Lanewise, Library};
@@ -116,7 +116,7 @@ impl Translator<'_> {
                 [self.math_on_lanes(first, arguments, ty)?, self.math_on_lanes(second, arguments, ty)?].concat().into()
             }
             (Reduce(how), &[ref start @ .., vector]) if result == ty && result == self.types().lanes(vector.ty).1 => {
-                return Ok(self.reduce(how, start, vector)?.map(|value| smallvec![value]));
+                return Ok(self.reduce(how, start, vector)?.map(|value| SmallVec::inline([value])));
             }
             (Saturating { signed }, &[value]) if let (Some(from), Ty::Integer(_)) = (format(self, value), result) => {
                 self.saturate_lanes(value, from, signed, ty)?

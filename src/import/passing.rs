@@ -1,6 +1,6 @@
 //! Which words an argument or a result crosses a call as. The target decides later where each one goes.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
@@ -10,7 +10,7 @@ use crate::dsl::diagnostic::{Result, fail};
 use crate::ir::{Linkage, Op, Passing, Symbol, Type, Value};
 
 /// Values as they cross a call.
-pub type Words = SmallVec<[(Value, Passing); 8]>;
+pub type Words = SmallVec<(Value, Passing), 8>;
 
 /// A part of an LLVM value that travels as one.
 #[derive(Clone, Copy)]
@@ -24,7 +24,7 @@ enum Parcel {
     Vector(Packing, Type),
 }
 
-type Parcels = SmallVec<[Parcel; 2]>;
+type Parcels = SmallVec<Parcel, 2>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Direction {
@@ -177,11 +177,11 @@ impl Translator<'_> {
                         words.extend([(low, Passing::Half), (high, Passing::Plain)]);
                         continue;
                     }
-                    smallvec![value]
+                    SmallVec::inline([value])
                 }
                 Parcel::InFloat(scalar) => {
                     let bits = self.resize(own[0], scalar, Scalar::integer(carrier.bits()), false);
-                    smallvec![self.reinterpret(bits, carrier)]
+                    SmallVec::inline([self.reinterpret(bits, carrier)])
                 }
                 Parcel::Extended if direction == Direction::Result => {
                     on_x87_stack.push(own[0]);
@@ -194,7 +194,7 @@ impl Translator<'_> {
                     continue;
                 }
                 Parcel::Vector(packing, lane) => match self.integers_at(own.into(), packing, lane, true) {
-                    parts if carrier == Type::F64 => smallvec![self.extract(parts[0], carrier, 0)],
+                    parts if carrier == Type::F64 => SmallVec::inline([self.extract(parts[0], carrier, 0)]),
                     parts => parts,
                 },
             };

@@ -35,19 +35,19 @@ impl Translator<'_> {
         edge_from: &mut [Option<usize>],
     ) -> Result<()> {
         let cfg = self.cfg.as_ref().expect("made before translation");
-        let edges: SmallVec<[_; 4]> = cfg.predecessors(block).into();
+        let edges: SmallVec<_, 4> = cfg.predecessors(block).into();
         // Blocks past those that the text has written pass on the values of an `indirectbr` or an `invoke`.
         let origin =
             |&(source, _): &(Block, u32)| if source.index() < written { source } else { cfg.predecessors(source)[0].0 };
-        let origins: SmallVec<[_; 4]> = edges.iter().map(origin).collect();
+        let origins: SmallVec<_, 4> = edges.iter().map(origin).collect();
         origins.iter().enumerate().for_each(|(index, origin)| edge_from[origin.index()] = Some(index));
-        let mut arguments: SmallVec<[SmallVec<[Value; 4]>; 4]> = smallvec::smallvec![SmallVec::new(); edges.len()];
-        let mut entries: SmallVec<[Option<Operand>; 4]> = SmallVec::new();
+        let mut arguments: SmallVec<SmallVec<Value, 4>, 4> = smallvec::from_elem(SmallVec::new(), edges.len());
+        let mut entries: SmallVec<Option<Operand>, 4> = SmallVec::new();
         for phi in phis {
             self.at = phi.at;
             entries.clear();
             entries.resize(edges.len(), None);
-            for entry in self.tree.operands_of(&phi.instruction).chunks_exact(2) {
+            for entry in self.tree.operands_of(&phi.instruction).as_chunks::<2>().0 {
                 let source = self.block_named(entry[1])?;
                 let Some(index) = edge_from[source.index()] else {
                     self.check_absent_edge(source, entry)?;

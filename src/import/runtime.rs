@@ -1,6 +1,6 @@
 //! What needs the run-time system or the processor: thread-local variables, and the intrinsics that are no arithmetic.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
@@ -79,7 +79,7 @@ impl Translator<'_> {
         Ok(Some(match (intrinsic, arguments) {
             (Runtime::TypeNumber, &[description]) => {
                 let number = self.type_number(description)?;
-                smallvec![self.constant(Type::I32, number.into())]
+                SmallVec::inline([self.constant(Type::I32, number.into())])
             }
             (Runtime::Inline(op), &[to, from, length, _]) => {
                 self.inline_block(op, to, from, length)?;
@@ -93,7 +93,7 @@ impl Translator<'_> {
             (Runtime::AddressOfReturnAddress, []) => {
                 self.function.properties |= Properties::FRAME_POINTER;
                 let record = self.emit(Op::FramePointer, Type::I64, &[]);
-                smallvec![self.function.offset(self.block, record, 8)]
+                SmallVec::inline([self.function.offset(self.block, record, 8)])
             }
             (Runtime::SetJump, &[buffer]) => {
                 if self.flags.intersects(Flags::MARKS_TARGETS | Flags::SHADOW_STACK) {
@@ -101,7 +101,7 @@ impl Translator<'_> {
                 }
                 self.function.properties |= Properties::CALLS_SETJMP | Properties::FRAME_POINTER;
                 let buffer = self.scalar_of(buffer, Ty::Pointer)?;
-                smallvec![self.emit(Op::SetJump, Type::I32, &[buffer])]
+                SmallVec::inline([self.emit(Op::SetJump, Type::I32, &[buffer])])
             }
             (Runtime::ControlRegister, &[index]) => {
                 let index = self.scalar_of(index, Ty::Integer(32))?;
@@ -111,7 +111,7 @@ impl Translator<'_> {
                     self.emit(Op::Zext, Type::I64, &[half])
                 });
                 let high = self.emit_with(Op::Shl, high, 32);
-                smallvec![self.emit(Op::Or, Type::I64, &[low, high])]
+                SmallVec::inline([self.emit(Op::Or, Type::I64, &[low, high])])
             }
             _ => return Ok(None),
         }))

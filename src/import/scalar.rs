@@ -1,6 +1,6 @@
 //! Arithmetic, comparisons and casts, and the care that integers of odd widths need.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::support::Flags;
@@ -49,7 +49,7 @@ impl Translator<'_> {
     fn compute_odd(&mut self, op: Op, scalar: Scalar, ty: Type, operands: &[Value]) -> Value {
         use Op::*;
         let (padding, width) = (u128::from(scalar.padding()), u128::from(scalar.bits));
-        let mut operands: SmallVec<[Value; 3]> = operands.into();
+        let mut operands: SmallVec<Value, 3> = operands.into();
         let result = match op {
             Sdiv | Srem | Slt | Sle | Sgt | Sge | Smin | Smax | Abs | Ashr => {
                 let signed = if op == Ashr { 1 } else { operands.len() };
@@ -186,8 +186,10 @@ impl Translator<'_> {
     #[inline]
     pub fn split_words(&mut self, value: Value) -> Values {
         match self.function[value].ty {
-            Type::I128 => smallvec![self.emit(Op::Low, Type::I64, &[value]), self.emit(Op::High, Type::I64, &[value])],
-            _ => smallvec![value],
+            Type::I128 => {
+                SmallVec::inline([self.emit(Op::Low, Type::I64, &[value]), self.emit(Op::High, Type::I64, &[value])])
+            }
+            _ => SmallVec::inline([value]),
         }
     }
 

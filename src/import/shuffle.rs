@@ -36,7 +36,7 @@ impl Translator<'_> {
         let (count, Ty::Integer(32)) = self.types().lanes(mask.ty) else {
             fail!(mask.at.span(), "the indices of a shuffle are a vector of i32");
         };
-        let index = |operand| Ok(Some(self.tree.literal(operand)? as usize).filter(|_| !self.is_undefined(operand)));
+        let index = |operand| Ok((!self.is_undefined(operand)).then_some(self.tree.literal(operand)? as usize));
         if mask.value == Atom::Zero {
             return Ok(vec![index(mask)?; count]);
         }

@@ -167,7 +167,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, ALWAYS, "uwtable, null_pointer_is_valid"),
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
-        noduplicate, nomerge, noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, \
+        noduplicate, nomerge, noipa, nooutline, flatten, denormal_fpenv, \
+        noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, \
         allocsize, allockind, nossp, noprofile, skipprofile, nosanitize_bounds, \
         nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing, \
         vscale_range, coro_only_destroy_when_complete, coro_elide_safe"),
@@ -207,13 +208,14 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (TargetFeature, Harmless, "outline-atomics, fmv, v8.*, v9*, crc, crypto, sha2, lse, rdm, dotprod, fullfp16, rcpc, \
         ras, bti, pauth, gcs, aes, sha3, sm4, sve*, sme*, bf16, i8mm, fp16fml, complxnum, jsconv, ccidx, ccdp, ccpp, \
         dit, flagm, altnzcv, fptoint, fpac, lse2, mte, perfmon, predres, rand, rcpc-immo, sb, spe*, ssbs, trbe, ete, \
-        wfxt, hbc, mops, cssc, f32mm, f64mm, ls64"),
+        wfxt, hbc, mops, cssc, f32mm, f64mm, ls64, brbe, cmpbr, cpa, f16f32dot, faminmax, fprcvt, hinte, lsui, lut, \
+        mec, occmo, rasv2, rme"),
     (TargetFeature, Harmless, "sse3, ssse3, sse4.1, sse4.2, sse4a, avx*, amx*, fma, fma4, xop, f16c, bmi, bmi2, tbm, \
         lzcnt, popcnt, adx, aes, vaes, pclmul, vpclmulqdq, gfni, sha, sha512, sm3, sm4, crc32, cx16, sahf, movbe, \
         movdir*, movrs, rdrnd, rdseed, rdpid, rdpru, fsgsbase, xsave*, prfchw, prefetchi, clflushopt, clwb, clzero, \
         cldemote, invpcid, mwaitx, pku, sgx, shstk, rtm, lwp, kl, widekl, wbnoinvd, waitpkg, serialize, tsxldtrk, \
         uintr, hreset, enqcmd, pconfig, ptwrite, raoint, cmpccxadd, usermsr, evex512, egpr, push2pop2, ppx, ndd, \
-        ccmp, cf, nf, zu, 3dnow*, -mmx, -x87"),
+        ccmp, cf, nf, zu, jmpabs, 3dnow*, -mmx, -x87"),
     (TargetFeature, Refused("target feature"), "-sse, -sse2, -cmov, -neon, -fp-armv8, +strict-align, \
         +soft-float, +retpoline*, +lvi*, +seses, +harden-sls*"),
 
@@ -235,7 +237,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
         CG Profile, ProfileSummary, Large Data Threshold, cf-protection-branch=0, cf-protection-return=0, \
         branch-target-enforcement=0, sign-return-address=0, sign-return-address-all=0, \
         sign-return-address-with-bkey=0, guarded-control-stack=0, branch-protection-pauth-lr=0, PIE Level=0, \
-        Virtual Function Elim, openmp, ptrauth-sign-personality=0, ptrauth-elf-got=0"),
+        Virtual Function Elim, openmp, ptrauth-sign-personality=0, ptrauth-elf-got=0, ptrauth-init-fini=0, \
+        ptrauth-init-fini-address-discrimination=0, aarch64-elf-pauthabi-platform, aarch64-elf-pauthabi-version=0"),
     (ModuleFlag, Refused("module flag"), "Code Model, sign-return-address-with-bkey, branch-protection-pauth-lr, \
         override-stack-alignment, kcfi, stack-protector-guard, function_return_thunk_extern, \
         indirect_branch_cs_prefix"),

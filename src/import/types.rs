@@ -1,5 +1,6 @@
 //! LLVM's types, their layout in memory on 64-bit Linux, and the scalars that they consist of.
 
+mod literals;
 mod packing;
 
 use std::sync::OnceLock;
@@ -42,24 +43,6 @@ impl Float {
     pub fn bits(self) -> u32 {
         [16, 16, 32, 64, 80, 128][self as usize]
     }
-
-    /// The bits of a literal. One without a letter for its format is written as a double.
-    pub fn parse(self, text: &str) -> Option<u128> {
-        let hex = |prefix| u128::from_str_radix(text.strip_prefix(prefix)?, 16).ok();
-        let double = || hex("0x").map_or_else(|| text.parse().ok().map(f64::to_bits), |bits| bits.try_into().ok());
-        match self {
-            Float::Half => hex("0xH"),
-            Float::Brain => hex("0xR"),
-            Float::Extended => hex("0xK"),
-            Float::Quad => hex("0xL").map(|halves| halves.rotate_left(64)),
-            Float::Double => double().map(u128::from),
-            // A cast would make a signalling NaN quiet.
-            Float::Single => double().map(|bits| match f64::from_bits(bits) {
-                number if number.is_nan() => (bits >> 32 & 0xff80_0000 | bits >> 29 & 0x7f_ffff).into(),
-                number => (number as f32).to_bits().into(),
-            }),
-        }
-    }
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -98,7 +81,7 @@ impl Scalar {
 }
 
 /// The scalars of a type, each with its offset.
-pub type Parts = SmallVec<[(u64, Scalar); 2]>;
+pub type Parts = SmallVec<(u64, Scalar), 2>;
 
 /// A fault that the caller gives a position.
 pub type Checked<T> = Result<T, String>;

@@ -1,6 +1,6 @@
 //! Integers of more than 128 bits, for `_BitInt` and long runs of bit-fields. Each is a list of words, lowest first.
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
 use super::function::{Translator, Values};
 use super::syntax::{Atom, Operand, Tree};
@@ -79,7 +79,7 @@ impl Translator<'_> {
             return words;
         }
         let whole = if top == 0 { words[0] } else { self.emit(Op::Pair, Type::I128, &words) };
-        smallvec![self.resize(whole, Scalar::integer(bits.next_multiple_of(64)), Scalar::integer(bits), false)]
+        SmallVec::inline([self.resize(whole, Scalar::integer(bits.next_multiple_of(64)), Scalar::integer(bits), false)])
     }
 
     pub fn wide_cast(&mut self, op: Op, operand: Operand, ty: Ty) -> Result<Values> {
@@ -88,7 +88,7 @@ impl Translator<'_> {
         let (from, to) = match (op, as_integer(operand.ty), as_integer(ty)) {
             (Op::Sitofp | Op::Uitofp, Ty::Integer(bits), Ty::Float(format)) => {
                 let words = self.words(operand, bits.div_ceil(64) as usize, op == Op::Sitofp)?;
-                return Ok(smallvec![self.wide_to_float(words, op == Op::Sitofp, format)?]);
+                return Ok(SmallVec::inline([self.wide_to_float(words, op == Op::Sitofp, format)?]));
             }
             (Op::Fptosi | Op::Fptoui, Ty::Float(format), Ty::Integer(bits)) => {
                 let value = self.scalar(operand)?;
@@ -146,7 +146,7 @@ impl Translator<'_> {
                 let reversed = x.iter().rev().map(|&word| self.emit(op, Type::I64, &[word])).collect();
                 self.wide_shift(Lshr, reversed, padding)
             }
-            _ => return Ok(smallvec![self.wide_compare(op, x, y)]),
+            _ => return Ok(SmallVec::inline([self.wide_compare(op, x, y)])),
         };
         Ok(self.integer_of(words, bits))
     }
@@ -172,10 +172,10 @@ impl Translator<'_> {
         let extended = self.extend(wrapped.clone(), bits, room, signed);
         let overflows = self.wide_compare(Op::Ne, &exact, &extended);
         if op.info().results()[0].types.single() == Some(Type::I1) {
-            return Ok(smallvec![overflows]);
+            return Ok(SmallVec::inline([overflows]));
         }
         let below = self.fill(&exact, signed || plain == Op::Sub);
-        let mut limit = Values::from_elem(self.emit_with(Op::Xor, below, u128::MAX), count);
+        let mut limit = smallvec::from_elem(self.emit_with(Op::Xor, below, u128::MAX), count);
         limit[count - 1] = self.emit_with(Op::Xor, limit[count - 1], u128::from(signed) << ((bits - 1) % 64));
         let limit = self.integer_of(limit, bits);
         Ok(self.wide_select(overflows, &limit, &wrapped))
@@ -188,7 +188,7 @@ impl Translator<'_> {
     /// `sign` is all ones or zero.
     pub(super) fn negate_if(&mut self, words: &[Value], sign: Value) -> Values {
         let flipped: Values = words.iter().map(|&word| self.emit(Op::Xor, Type::I64, &[word, sign])).collect();
-        self.carry_chain(Op::Sub, &flipped, &Values::from_elem(sign, words.len()))
+        self.carry_chain(Op::Sub, &flipped, &vec![sign; words.len()])
     }
 
     /// The absolute value, and the sign in every bit of a word.
@@ -238,7 +238,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn product(&mut self, x: &[Value], y: &[Value]) -> Values {
-        let mut total = Values::from_elem(self.constant(Type::I64, 0), x.len());
+        let mut total = smallvec::from_elem(self.constant(Type::I64, 0), x.len());
         for (index, &factor) in y.iter().enumerate() {
             for (op, start) in [(Op::Mul, index), (Op::Umulh, index + 1)] {
                 let row: Values =

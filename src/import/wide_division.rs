@@ -16,7 +16,7 @@ impl Translator<'_> {
         let top = divisor[count - 1];
         divisor.push(zero);
         rest.resize(2 * count, zero);
-        let (mut rest, mut quotient) = (self.wide_shift(Op::Shl, rest, shift), Values::from_elem(zero, count));
+        let (mut rest, mut quotient) = (self.wide_shift(Op::Shl, rest, shift), smallvec::from_elem(zero, count));
         for index in (0..count).rev() {
             let window = &mut rest[index..=index + count];
             let pairs = [&window[count - 1..], &[top, zero]].map(|halves| self.emit(Op::Pair, Type::I128, halves));

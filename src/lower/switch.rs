@@ -130,7 +130,7 @@ impl Lowering<'_> {
             for (index, cluster) in clusters.iter().enumerate() {
                 let rest = &clusters[index + 1..];
                 let next = if rest.is_empty() { self.edge(0) } else { self.fresh_edge(rest) };
-                self.test(block, cluster, Some(next).filter(|_| self.has_default || !rest.is_empty()));
+                self.test(block, cluster, (self.has_default || !rest.is_empty()).then_some(next));
                 block = next.target;
             }
         } else {

@@ -51,7 +51,7 @@ pub struct CodeBlock {
     /// The last is the terminator.
     pub instructions: Vec<Instruction>,
     /// Each with the frequency of its edge.
-    pub successors: SmallVec<[(Block, f32); 2]>,
+    pub successors: SmallVec<(Block, f32), 2>,
     pub frequency: f32,
     pub innermost_loop: Option<Loop>,
 }

@@ -230,7 +230,7 @@ impl Placer<'_, '_> {
 
 /// Each op that waits takes a value and an offset from it, except `in_register`, which becomes one that does.
 fn rebase(function: &mut Function, waiting: Value, base: Value, distance: i64) {
-    let mut operands: smallvec::SmallVec<[Value; 3]> =
+    let mut operands: smallvec::SmallVec<Value, 3> =
         [base, function.constant(function[base].ty, distance as u64)][..].into();
     operands.extend(function.operands(waiting).iter().skip(2).copied());
     if function[waiting].op == Op::InRegister {

@@ -47,7 +47,7 @@ pub struct Base {
     pub index: u32,
     pub gain: f32,
     /// In dominator order.
-    pub uses: SmallVec<[Use; 2]>,
+    pub uses: SmallVec<Use, 2>,
 }
 
 pub struct Search<'a> {

@@ -176,7 +176,7 @@ impl Sinker<'_, '_> {
             return None;
         }
         let function = &mut *self.rewriter.function;
-        let mut operands: smallvec::SmallVec<[Value; 3]> = function[node.operands].into();
+        let mut operands: smallvec::SmallVec<Value, 3> = function[node.operands].into();
         function[value].uses -= 1;
         let known = self.copies.get(&value).filter(|it| it.1 == self.region && function[it.0].block == self.block);
         // Each live instruction holds one use of each operand.

@@ -102,7 +102,7 @@ impl Graph for Probe<'_, '_> {
 
     #[inline(always)]
     fn fact(&self, fact: Fact, about: &[Id]) -> u128 {
-        let values: smallvec::SmallVec<[Value; 2]> = about.iter().filter_map(|&id| self.node(id, 0)).collect();
+        let values: smallvec::SmallVec<Value, 2> = about.iter().filter_map(|&id| self.node(id, 0)).collect();
         self.rewriter.fact(fact, &values)
     }
 

@@ -14,7 +14,7 @@ impl Receipt {
     pub fn of<'a>(folder: &Path, solver: &Path, claims: impl Iterator<Item = &'a Claim>) -> Receipt {
         let queries: Vec<_> = claims.map(|claim| (&claim.formula, claim.given, claim.fails)).collect();
         let key = (env!("CARGO_PKG_VERSION"), solver.to_string_lossy(), queries);
-        let hash = Sha256::digest(postcard::to_allocvec(&key).expect("it is all numbers and text"));
+        let hash = Sha256::digest(postcard::to_vec(&key).expect("it is all numbers and text"));
         Receipt(folder.join("proofs").join(hash.iter().map(|byte| format!("{byte:02x}")).collect::<String>()))
     }
 

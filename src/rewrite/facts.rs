@@ -93,7 +93,7 @@ impl Rewriter<'_> {
         if depth == KNOWN_BITS_DEPTH || node.op.has(Traits::VARIADIC) {
             return 0;
         }
-        let operands: smallvec::SmallVec<[_; 4]> =
+        let operands: smallvec::SmallVec<_, 4> =
             (0..node.operands.len()).map(|index| self.operand(value, index)).collect();
         self.depth.set(depth + 1);
         let zeros = known_zeros(self, node.op, result, ty, &operands);

@@ -46,14 +46,14 @@ impl<'a, G: Graph> Match<'a, G> {
     }
 
     /// The matched values, then that of each step.
-    pub fn build(&self, graph: &mut G) -> SmallVec<[G::Id; 16]> {
-        let mut all = SmallVec::<[_; 16]>::from_slice(self.values);
+    pub fn build(&self, graph: &mut G) -> SmallVec<G::Id, 16> {
+        let mut all = SmallVec::<_, 16>::from(self.values);
         for step in &self.rule.steps {
             all.push(match step {
                 Step::Constant(bits) => graph.constant(self.ty(graph, bits.ty), self.compute(graph, bits, 0)),
                 Step::Result { of, index, ty } => graph.result(all[*of], *index, self.ty(graph, *ty)),
                 Step::Build { op, ty, operands } => {
-                    let operands: SmallVec<[_; 4]> = operands.iter().map(|&operand| all[operand]).collect();
+                    let operands: SmallVec<_, 4> = operands.iter().map(|&operand| all[operand]).collect();
                     graph.build(Op::numbered(*op), self.ty(graph, *ty), &operands)
                 }
             });
@@ -86,7 +86,7 @@ impl<'a, G: Graph> Match<'a, G> {
             Operation::FusedMultiplyAdd => fused_multiply_add(ty, operand(0), operand(1), operand(2)),
             Operation::Primitive(primitive) => primitive.apply(operand_type(), ty, operand(0), operand(1)),
             Operation::Fact(fact, about) => {
-                graph.fact(*fact, &about.iter().map(|&value| self.values[value]).collect::<SmallVec<[_; 2]>>())
+                graph.fact(*fact, &about.iter().map(|&value| self.values[value]).collect::<SmallVec<_, 2>>())
             }
             Operation::Effect(_) => unreachable!("only meanings have effects"),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::interpret::{Match, op_of};
 use super::trace::Trace;
@@ -47,7 +47,7 @@ enum Place {
     Sibling,
 }
 
-type Passed<G> = SmallVec<[(<G as Graph>::Id, <G as Graph>::Node); 8]>;
+type Passed<G> = SmallVec<(<G as Graph>::Id, <G as Graph>::Node), 8>;
 
 impl RuleSet {
     pub fn new(program: Arc<Program>, trace: Option<Trace>) -> RuleSet {
@@ -73,7 +73,7 @@ impl RuleSet {
     /// Says whether the search is over, or nothing if no loaded rule matches, so that the compiled ones decide.
     #[inline(never)]
     pub(super) fn apply<G: Graph>(&self, root: &Root, graph: &mut G, id: G::Id, node: G::Node) -> Option<bool> {
-        let (program, passed) = (&*self.program, &mut smallvec![(id, node)]);
+        let (program, passed) = (&*self.program, &mut SmallVec::inline([(id, node)]));
         let trace = self.trace.as_ref().filter(|_| root.is_traced);
         let mut holds = |graph: &mut G, rule: RuleId, values: &[G::Id]| Match::new(program, rule, values).holds(graph);
         if trace.is_none()
@@ -151,7 +151,7 @@ fn walk<G: Graph>(
     for branch in branches {
         match branch {
             Branch::Try { rule, values } => {
-                let mut ids = SmallVec::<[_; 16]>::new();
+                let mut ids = SmallVec::<_, 16>::new();
                 values.iter().for_each(|&place| ids.push(value(graph, passed, place).expect("passed by now")));
                 if visit(graph, *rule, &ids) {
                     return true;

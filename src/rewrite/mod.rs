@@ -132,11 +132,14 @@ pub struct RuleLog {
     pub firings: Vec<u64>,
     /// How often rules may fire in the e-graph on account of one instruction.
     pub fuel: u32,
+    /// Rules go on with the forms of a class that is full. Only a search for endless rules needs that.
+    pub overfills: bool,
 }
 
 impl Default for RuleLog {
     fn default() -> Self {
-        RuleLog { loaded: None, enabled: vec![true; RULE_NAMES.len()], firings: vec![0; RULE_NAMES.len()], fuel: 24 }
+        let (enabled, firings) = (vec![true; RULE_NAMES.len()], vec![0; RULE_NAMES.len()]);
+        RuleLog { loaded: None, enabled, firings, fuel: 24, overfills: false }
     }
 }
 

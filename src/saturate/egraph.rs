@@ -268,7 +268,7 @@ impl<'a> Saturation<'a> {
         while let Some(&id) = self.unmatched.get(next) {
             next += 1;
             // Nothing would look at a further form of a full class.
-            if next > 1 && self.nodes_of(self.find(id)).len() == NODES_PER_CLASS {
+            if next > 1 && self.nodes_of(self.find(id)).len() == NODES_PER_CLASS && !self.log.overfills {
                 continue;
             }
             let node = *self.egraph.id_to_node(id);

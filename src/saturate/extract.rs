@@ -190,7 +190,7 @@ impl Extractor<'_> {
     }
 
     fn build(&mut self, class: Id, node: ENode) {
-        let operands: SmallVec<[Value; 3]> =
+        let operands: SmallVec<Value, 3> =
             node.children().iter().map(|&child| self.value_of(self.graph.find(child))).collect();
         self.latest[usize::from(class)] = Some(self.function.append(self.block, node.op, node.ty, &operands));
     }

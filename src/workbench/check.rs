@@ -95,7 +95,7 @@ fn endless(program: &Program, id: RuleId, rules: &RuleLog) -> Option<Finding> {
     let rule = &program.rules[id.0];
     let mut runs = examples(program, rule, 1).take(RUNS).flat_map(|example| {
         let run = |arch, fuel| {
-            let mut log = RuleLog { fuel, ..rules.clone() };
+            let mut log = RuleLog { fuel, overfills: true, ..rules.clone() };
             (witness::run(rule, &example, arch, &mut log).is_ok(), log)
         };
         targets(program, rule).into_iter().find_map(|arch| {

@@ -1,9 +1,22 @@
 //! What is huge or deep compiles, or is refused with the limit that it passes.
 
-use crate::support::large::SERIES;
-use crate::support::{Input, Target, test_on_each_target};
+use crate::support::large::{MIXED_SERIES, SERIES, Series};
+use crate::support::tools::output_of;
+use crate::support::{Input, Scratch, Target, check_each, compile_with, test_on_each_target};
 
-test_on_each_target!(large_inputs_pass_the_checker);
+test_on_each_target!(large_inputs_pass_the_checker, huge_functions_compute_what_clangs_do);
+
+const CALLER: &str = r#"
+    #include <stdio.h>
+    unsigned long f(unsigned long, unsigned long *), memory[1024];
+    unsigned long other(unsigned long x) { return (x ^ x >> 29) * 0x9e3779b97f4a7c15 + memory[0]++; }
+    int main(void) {
+        for (unsigned long seed = 1; seed <= 4; seed++) {
+            unsigned long hash = f(other(seed), memory);
+            for (int i = 0; i < 1024; i++) hash = hash * 31 + memory[i];
+            printf("%lx\n", hash);
+        }
+    }"#;
 
 /// The allocator has other ways for long ranges, for webs of many ranges, and for the slots of long functions.
 fn large_inputs_pass_the_checker(target: Target) {
@@ -16,6 +29,23 @@ fn large_inputs_pass_the_checker(target: Target) {
             );
         }
     }
+}
+
+/// They are large enough to be saturated in slices, to fill the table of integers, to have their arms renumbered, and
+/// to use up what the allocator may spend on liveness and on splitting.
+fn huge_functions_compute_what_clangs_do(target: Target) {
+    let scratch = Scratch::new();
+    let caller = compile_with(target.gcc(), &scratch.write("caller.c", CALLER), scratch.path("caller.o"));
+    let run = |object| output_of(&mut target.run(&target.link(&scratch, &[object, caller.clone()])));
+    let check = |&(_, count, module): &Series| {
+        let input = target.module("huge.ll", &module(count / 5));
+        let expected =
+            run(compile_with(target.clang(), &scratch.write("huge.ll", &input.text), scratch.path("clang.o")));
+        for level in ["-O2", "-Os"] {
+            assert_eq!(run(scratch.write("huge.o", input.compile(level))), expected, "{level}");
+        }
+    };
+    check_each(&MIXED_SERIES, |series| series.0.into(), check);
 }
 
 #[test]

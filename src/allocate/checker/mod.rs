@@ -26,7 +26,7 @@ enum Place {
 }
 
 /// The values in each place, with how many of their low bytes are there.
-type State = BTreeMap<Place, SmallVec<[(Value, u32); 2]>>;
+type State = BTreeMap<Place, SmallVec<(Value, u32), 2>>;
 
 type Checked<T = ()> = Result<T, String>;
 
@@ -90,7 +90,8 @@ fn twins(function: &Function) -> SecondaryMap<Value, Option<Value>> {
             && function[constant].op == Op::Const
             && !node.op.has(Traits::READS | Traits::WRITES)
         {
-            twins[value] = Some(*first.entry((node.op, node.ty, constant)).or_insert(value));
+            let key = (node.op, node.ty, function[constant].ty, function[constant].payload);
+            twins[value] = Some(*first.entry(key).or_insert(value));
         }
     }
     twins
@@ -105,7 +106,7 @@ fn meet(known: &mut Option<State>, other: &State) -> bool {
     let before = state.clone();
     state.retain(|place, values| {
         let bytes_in_other = |value| other.get(place)?.iter().find(|entry| entry.0 == value).map(|entry| entry.1);
-        values.retain(|(value, bytes)| bytes_in_other(*value).map(|other| *bytes = other.min(*bytes)).is_some());
+        values.retain_mut(|(value, bytes)| bytes_in_other(*value).map(|other| *bytes = other.min(*bytes)).is_some());
         !values.is_empty()
     });
     *state != before
@@ -331,7 +332,7 @@ impl Checker<'_> {
     fn define(&mut self, register: Register, value: Value) {
         self.written |= register.bit();
         self.state
-            .insert(Place::Register(register), smallvec::smallvec![(self.twins[value].unwrap_or(value), ALL_BYTES)]);
+            .insert(Place::Register(register), SmallVec::inline([(self.twins[value].unwrap_or(value), ALL_BYTES)]));
     }
 
     /// Wherever an argument is, its parameter is now, and nowhere else.

@@ -145,7 +145,7 @@ impl Splitter {
             if node.group as usize != index {
                 self.nodes[index].location = self.nodes[node.group as usize].location;
             } else if node.free != 0 && self.gains[index] > 0.0 {
-                let mut hints = Hints::from_slice(neighbours);
+                let mut hints = neighbours.clone();
                 hints.extend(previous.map(|register| (register, 0.0)));
                 while let Some((group, register, frequency)) = fixed.pop_if(|hint| hint.0 <= node.group) {
                     if group == node.group {

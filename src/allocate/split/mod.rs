@@ -10,7 +10,7 @@ mod moves;
 mod reach;
 
 use super::placement::{Hints, Placement, Problem, Site};
-use super::steps::Operand;
+use super::steps::{Operand, Steps};
 use super::{Location, Range};
 use crate::analysis::{Groups, Loop, PushIf};
 
@@ -62,6 +62,10 @@ pub struct Splitter {
 }
 
 impl Splitter {
+    pub fn reset(&mut self, steps: &Steps) {
+        self.reach.reset(steps);
+    }
+
     pub fn split(
         &mut self,
         problem: &Problem,

@@ -8,8 +8,14 @@ use cranelift_entity::SecondaryMap;
 use super::graph::node_start;
 use crate::allocate::Range;
 use crate::allocate::placement::{Placement, Problem};
-use crate::allocate::steps::Operand;
+use crate::allocate::steps::{Operand, Steps};
 use crate::analysis::Loop;
+
+/// All webs of a function together are carried through blocks with at most this many edges, and this many more for each
+/// block. Without a limit, each of many long webs could walk the whole of a huge function and gain nothing.
+const EDGES: [usize; 2] = [400_000, 8];
+/// Each operand of a web adds this many, so that near uses still share a register once the others are spent.
+const EDGES_PER_OPERAND: usize = 32;
 
 #[derive(Default)]
 pub struct Reach {
@@ -20,6 +26,7 @@ pub struct Reach {
     idle: SecondaryMap<Loop, u32>,
     stamp: u32,
     worklist: Vec<u32>,
+    edges_left: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,6 +38,10 @@ struct Visit {
 }
 
 impl Reach {
+    pub fn reset(&mut self, steps: &Steps) {
+        self.edges_left = EDGES[0] + EDGES[1] * steps.blocks.len();
+    }
+
     /// `operands` are in the order of their points.
     pub fn find(
         &mut self,
@@ -64,7 +75,10 @@ impl Reach {
                 self.add(position, free, free != 0);
             }
         }
-        while let Some(position) = self.worklist.pop() {
+        self.edges_left += EDGES_PER_OPERAND * operands.len();
+        let mut next = 0;
+        while let Some(&position) = self.worklist.get(next) {
+            next += 1;
             for (_, target) in steps.successors(position) {
                 if self.visits[target as usize].stamp == self.stamp {
                     continue;
@@ -72,11 +86,14 @@ impl Reach {
                 self.visits[target as usize] = Visit { stamp: self.stamp, ..Visit::default() };
                 if steps.variables[web as usize].is_live_at(steps.block_range(target).start)
                     && let free @ 1.. = self.free_throughout(problem, placement, target, class)
+                    && let Some(left) = self.edges_left.checked_sub(steps.edge_count(target))
                 {
+                    self.edges_left = left;
                     self.add(target, free, true);
                 }
             }
         }
+        self.worklist.clear();
         self.blocks.sort_unstable();
     }
 

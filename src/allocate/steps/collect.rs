@@ -131,7 +131,7 @@ impl Steps {
         if op.passes_values() {
             self.call(function, instruction, description)?;
         } else {
-            let (info, mut tied) = (op.info(), SmallVec::<[u32; 2]>::new());
+            let (info, mut tied) = (op.info(), SmallVec::<u32, 2>::new());
             for (index, (port, &operand)) in
                 info.operands().iter().zip(operands).enumerate().filter(|(_, it)| it.0.role == Role::Value)
             {

@@ -125,7 +125,7 @@ pub struct Variable {
     pub gain: u32,
     /// It is always in a slot of its own, or computed again, and so has no ranges.
     pub is_in_memory: bool,
-    pub ranges: SmallVec<[Range; 2]>,
+    pub ranges: SmallVec<Range, 2>,
 }
 
 impl Variable {
@@ -144,9 +144,14 @@ impl Variable {
 impl Steps {
     /// The number of each edge out of a block, with the position of its target.
     #[inline]
-    pub fn successors(&self, position: u32) -> impl Iterator<Item = (u32, u32)> + Clone {
+    pub fn successors(&self, position: u32) -> impl ExactSizeIterator<Item = (u32, u32)> + Clone {
         let [first, end] = [position, position + 1].map(|it| self.blocks[it as usize].first_edge);
         (first..end).zip(self.edge_targets[first as usize..end as usize].iter().copied())
+    }
+
+    /// How many edges enter or leave a block.
+    pub fn edge_count(&self, position: u32) -> usize {
+        self.predecessors[position as usize].len() + self.successors(position).len()
     }
 
     #[inline]

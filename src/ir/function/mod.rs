@@ -107,7 +107,7 @@ pub struct BlockData {
     pub parameters: Vec<Value>,
     /// The last is the terminator.
     pub instructions: Vec<Value>,
-    pub edges: SmallVec<[Edge; 2]>,
+    pub edges: SmallVec<Edge, 2>,
 }
 
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use places::{Place, assign};
 use rustc_hash::FxHashSet;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::stack;
 use crate::ir::{
@@ -152,7 +152,7 @@ impl Lowering<'_> {
     }
 
     fn instruction(&mut self, instruction: Value) -> Result<(), String> {
-        let operands: SmallVec<[Value; 8]> =
+        let operands: SmallVec<Value, 8> =
             self.function.operands(instruction).iter().map(|&it| self.function.resolve(it)).collect();
         match self.function[instruction].op {
             Op::Return => self.return_values(instruction, operands)?,
@@ -169,19 +169,19 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    fn result_registers(&self, values: impl Iterator<Item = Value>) -> Result<SmallVec<[Passing; 8]>, String> {
+    fn result_registers(&self, values: impl Iterator<Item = Value>) -> Result<SmallVec<Passing, 8>, String> {
         let registers = self.description.result_registers(values.map(|value| self.function[value].ty));
         let passings: Option<_> = registers.map(|register| register.map(Passing::Register)).collect();
         passings.ok_or_else(|| "a result that does not fit the return registers is not supported".to_owned())
     }
 
-    fn finish(&mut self, instruction: Value, operands: &[Value], passings: SmallVec<[Passing; 8]>) {
+    fn finish(&mut self, instruction: Value, operands: &[Value], passings: SmallVec<Passing, 8>) {
         self.function[instruction].operands = self.function.list(operands);
         self.function.set_passings(instruction, passings);
         self.function[self.block].instructions.push(instruction);
     }
 
-    fn return_values(&mut self, instruction: Value, mut values: SmallVec<[Value; 8]>) -> Result<(), String> {
+    fn return_values(&mut self, instruction: Value, mut values: SmallVec<Value, 8>) -> Result<(), String> {
         values.extend(self.result_address.filter(|_| values.is_empty()));
         self.finish(instruction, &values, self.result_registers(values.iter().copied())?);
         Ok(())
@@ -189,12 +189,13 @@ impl Lowering<'_> {
 
     fn call(&mut self, call: Value, operands: &[Value]) -> Result<(), String> {
         self.result_registers(self.function.results(call).map(|(_, result)| result))?;
-        let passings: SmallVec<[Passing; 8]> = self.function.passings(call).into();
+        let passings: SmallVec<Passing, 8> = self.function.passings(call).into();
         let (places, usage) = assign(self.function, self.description, &operands[1..], &passings);
         // In a second round every argument has a register, and may have a float one.
         let named =
             passings.last().copied().filter(|it| matches!(it, Passing::Register(register) if !register.is_float()));
-        let (mut kept, mut registers): (SmallVec<[Value; 8]>, SmallVec<_>) = (smallvec![operands[0]], SmallVec::new());
+        let (mut kept, mut registers): (SmallVec<Value, 8>, SmallVec<_, _>) =
+            (SmallVec::inline([operands[0]]), SmallVec::new());
         let (mut area, mut arguments) = (Slot::OUTGOING, Cow::from(&operands[1..]));
         if self.function[call].op == Op::TailCall && usage.stack > 0 {
             if usage.stack > self.incoming {

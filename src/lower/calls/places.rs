@@ -18,7 +18,7 @@ pub fn assign(
     description: &Description,
     values: &[Value],
     passings: &[Passing],
-) -> (SmallVec<[Place; 8]>, ArgumentUsage) {
+) -> (SmallVec<Place, 8>, ArgumentUsage) {
     let (mut places, mut usage) = (SmallVec::new(), ArgumentUsage::default());
     while let Some(&value) = values.get(places.len()) {
         let ty = function[value].ty;

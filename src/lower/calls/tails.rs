@@ -32,7 +32,7 @@ pub fn convert(function: &mut Function, description: &Description, block: Block)
 }
 
 /// The function's results, if the block returns, or jumps to one that does nothing else.
-fn returned_after(function: &Function, block: Block) -> Option<SmallVec<[Value; 2]>> {
+fn returned_after(function: &Function, block: Block) -> Option<SmallVec<Value, 2>> {
     let terminator = function.terminator(block);
     match (function[terminator].op, &function[block].edges[..]) {
         (Op::Return, _) => Some(function.operands(terminator).into()),

@@ -178,6 +178,17 @@ pub fn masks(module: &mut Module) {
             int,
             &format!("{start}ours: %r = {call}\n{other}\nclang: %r = trunc i128 %z to i32"),
         );
+        // A lane that is left out may hold a divisor of zero. Clang before 23 lacks these intrinsics.
+        for op in ["udiv", "sdiv", "urem", "srem"] {
+            let call = module.call(ty, &format!("masked.{op}"), &[ty], &[(ty, "%c"), (ty, "%some"), (mask, "%m")]);
+            let divisors = |name, rest| format!("%{name} = select $M %m, {ty} %positive, {ty} {rest}");
+            let lines = [
+                format!("%low = and {ty} %b, splat ({lane} 6)\n%positive = or {ty} %low, splat ({lane} 1)"),
+                format!("ours: {}\nours: %all = {call}", divisors("some", "zeroinitializer")),
+                format!("clang: %all = {op} {ty} %c, %positive\n%r = select $M %m, {ty} %all, {ty} %a"),
+            ];
+            module.case(&format!("masked {op}"), ty, ty, &format!("{start}{}", lines.join("\n")));
+        }
         // Clang gets this wrong for narrower lanes on x86-64.
         if ty == Integer(32).times(4) {
             let call = module.call(

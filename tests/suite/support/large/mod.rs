@@ -1,5 +1,9 @@
 //! Modules of any size, for each way in which an input can be large. The benchmarks use this too.
 
+mod mixed;
+
+use mixed::{Outline, mixed};
+
 /// What is counted, how many the large input has, and the text of a module with any number.
 pub type Series = (&'static str, usize, fn(usize) -> String);
 
@@ -16,6 +20,16 @@ pub const SERIES: [Series; 12] = [
     ("bytes of a string", 50_000_000, string),
     ("bytes of an array of numbers", 50_000_000, numbers),
     ("cells", 50_000, cells),
+];
+
+/// These can be run: `@f` takes any number and 1024 words of memory, and returns.
+pub const MIXED_SERIES: [Series; 6] = [
+    ("mixed statements in a row", 50_000, |count| mixed(Outline::Row, count)),
+    ("mixed statements in a loop", 50_000, |count| mixed(Outline::Loop, count)),
+    ("mixed arms of a shuffled switch", 50_000, |count| mixed(Outline::Switch, count)),
+    ("mixed arms of a computed goto", 50_000, |count| mixed(Outline::Goto, count)),
+    ("values live across loops and exits", 5_000, live_across_loops),
+    ("values that change places in a loop", 5_000, rotation),
 ];
 
 /// `part` gets each number from 1 to `count`, and the one before it.
@@ -96,6 +110,38 @@ fn live_values(count: usize, has_branches: bool) -> String {
     };
     let loads = each(count, |n, _| load(&format!("x{n}"), n));
     function(&format!("{loads}  store i64 0, ptr %p, align 8\n{}  ret i64 %v{count}\n", each(count, sum)))
+}
+
+/// Each value is used in a loop of its own, which may be followed by a return.
+fn live_across_loops(count: usize) -> String {
+    let start = each(count, |n, _| format!("  %x{n} = call i64 @other(i64 {n})\n"));
+    let step = |n, before| {
+        format!(
+            "  br label %a{n}\na{n}:\n  %y{n} = phi i64 [ %v{before}, %b{before} ], [ %v{n}, %a{n} ]\n  \
+             %z{n} = xor i64 %y{n}, %x{n}\n  %v{n} = call i64 @other(i64 %z{n})\n  %t{n} = icmp slt i64 %v{n}, 0\n  \
+             br i1 %t{n}, label %a{n}, label %c{n}\nc{n}:\n  %u{n} = icmp eq i64 %v{n}, {n}\n  \
+             br i1 %u{n}, label %d{n}, label %b{n}\nd{n}:\n  ret i64 %x{n}\nb{n}:\n"
+        )
+    };
+    function(&format!("{start}{}  ret i64 %v{count}\n", each(count, step)))
+}
+
+/// In each round, each value takes the place of the one before it in its cycle. The cycles get longer and longer.
+fn rotation(count: usize) -> String {
+    let start = each(count, |n, _| format!("  %x{n} = add i64 %v0, {}\n", n * n));
+    let phi = |n: usize, _| {
+        let first = n.isqrt().pow(2);
+        let next = if n < count && (n + 1).isqrt() == n.isqrt() { n + 1 } else { first };
+        format!("  %y{n} = phi i64 [ %x{n}, %b0 ], [ %y{next}, %round ]\n")
+    };
+    let sum = |n, before| format!("  %m{n} = mul i64 %v{before}, 31\n  %v{n} = add i64 %m{n}, %y{n}\n");
+    function(&format!(
+        "{start}  br label %round\nround:\n  %i = phi i64 [ 0, %b0 ], [ %next, %round ]\n{}  \
+         %next = add i64 %i, 1\n  %again = icmp ult i64 %next, 8\n  br i1 %again, label %round, label %exit\n\
+         exit:\n{}  ret i64 %v{count}\n",
+        each(count, phi),
+        each(count, sum)
+    ))
 }
 
 /// Each member is made from the one before.
