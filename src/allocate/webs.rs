@@ -1,9 +1,14 @@
 //! Coalescing: joins variables that copies link into webs, each of which lives in one place at a time.
 
+use rustc_hash::FxHashSet;
+
 use super::ranges::GrowingRanges;
 use super::steps::{Argument, Steps, Variable};
 use crate::analysis::{Groups, PushIf};
 use crate::ir::Properties;
+
+/// Two webs with more ranges than this are compared only once.
+const MOST_RECOMPARED: usize = 32;
 
 /// A web goes by the number of one of its variables, which takes over the ranges and the widest type of them all.
 #[derive(Default)]
@@ -11,6 +16,8 @@ pub struct Webs {
     parents: Vec<u32>,
     ranges: GrowingRanges,
     copies: Vec<Link>,
+    /// The pairs of long webs that have been tried.
+    compared: FxHashSet<(usize, usize)>,
     /// What the groups below are sorted from: a web and an index.
     entries: Vec<(u32, u32)>,
     /// The indices of each web's operands, in the order of their steps.
@@ -35,6 +42,7 @@ impl Webs {
         self.parents.clear();
         self.parents.extend(0..count as u32);
         self.collect_copies(steps);
+        self.compared.clear();
         // After a `longjmp` a slot must still hold the value that it held at the `setjmp`.
         if !properties.contains(Properties::CALLS_SETJMP) {
             for index in 0..self.copies.len() {
@@ -120,7 +128,9 @@ impl Webs {
         if self.ranges.count(variables, large) < self.ranges.count(variables, small) {
             (large, small) = (small, large);
         }
-        if self.ranges.merge(variables, small, large) {
+        // Webs only grow, so two that overlap always will. Two long ones may be linked by thousands of copies.
+        let is_dear = self.ranges.count(variables, small) > MOST_RECOMPARED;
+        if (!is_dear || self.compared.insert((small, large))) && self.ranges.merge(variables, small, large) {
             variables[large].ty = variables[large].ty.max(variables[small].ty);
             self.parents[small] = large as u32;
         }
