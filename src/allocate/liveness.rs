@@ -119,10 +119,8 @@ impl Liveness {
         } else {
             live_blocks.sort_unstable();
         }
-        let mut ranges: SmallVec<Range, 2> = SmallVec::inline([Range {
-            start: steps.variables[variable as usize].definition,
-            end: reached[home as usize].1,
-        }]);
+        let mut ranges: SmallVec<Range, 2> =
+            [Range { start: steps.variables[variable as usize].definition, end: reached[home as usize].1 }].into();
         for &block in live_blocks.iter() {
             let range = Range { start: steps.block_range(block).start, end: reached[block as usize].1 };
             match ranges.last_mut() {

@@ -69,8 +69,7 @@ fn borrow_register(
 ) -> Location {
     let (range, occupancy) = (operand.range(), &placement.occupancy);
     let free = occupancy.idle(range.start, range.end - 1) & Register::class_of(ty);
-    let hints =
-        if let Location::Register(register) = preferred { Hints::inline([(register, 1.0)]) } else { Hints::new() };
+    let hints = if let Location::Register(register) = preferred { [(register, 1.0)].into() } else { Hints::new() };
     let register = placement.choose(problem.description, free, &hints, || occupancy.wanted(range));
     placement.take(range, register, ty);
     Location::Register(register)

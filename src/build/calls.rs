@@ -77,7 +77,7 @@ impl FunctionBuilder<'_, '_> {
         let is_enough = arguments.len() == parameters.len() || *variadic && arguments.len() > parameters.len();
         ensure!(is_enough, "the callee takes {} arguments, not {}", parameters.len(), arguments.len());
         ensure!(results.len() == N, "the callee has {} results, not {N}", results.len());
-        let mut operands: Operands = SmallVec::inline([callee]);
+        let mut operands: Operands = [callee].into();
         for (index, &argument) in arguments.iter().enumerate() {
             operands.push(match parameters.get(index) {
                 Some(ty) => self.operand_of(argument, ty.native())?,

@@ -3,8 +3,6 @@
 //! An aligned access of up to eight bytes is an op. An update that the target lacks is a loop around `atomic.cas`, and
 //! any other access calls libatomic.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::support::Flags;
 use super::syntax::Operand;
@@ -48,7 +46,7 @@ impl Translator<'_> {
     pub fn atomic_load(&mut self, ty: Ty, address: Operand, flags: Flags) -> Result<Values> {
         let access = self.access(ty, address, flags)?;
         let bits = self.read(access)?;
-        Ok(SmallVec::inline([self.reinterpret(bits, access.value.ty)]))
+        Ok([self.reinterpret(bits, access.value.ty)].into())
     }
 
     pub fn atomic_store(&mut self, value: Operand, address: Operand, flags: Flags) -> Result<()> {
@@ -100,7 +98,7 @@ impl Translator<'_> {
             }
             let ordered = self.constant(Type::I1, flags.intersects(ORDERED).into());
             let old = self.emit(op, access.bits.ty, &[x, access.at, ordered]);
-            return Ok(SmallVec::inline([self.reinterpret(old, access.value.ty)]));
+            return Ok([self.reinterpret(old, access.value.ty)].into());
         }
         let (x, start) = (self.reinterpret(x, access.value.ty), self.function[self.block].instructions.len());
         let old_bits = self.read(Access { flags: flags - ORDERED, ..access })?;
@@ -122,7 +120,7 @@ impl Translator<'_> {
         let new = self.reinterpret(new, access.bits.ty);
         let [_, done] = self.exchange_if(access, old_bits, new)?;
         self.repeats.push(Repeat { first: self.function[self.block].instructions[start], done });
-        Ok(SmallVec::inline([old]))
+        Ok([old].into())
     }
 
     fn combine(&mut self, name: &str, scalar: Scalar, old: Value, x: Value) -> Option<Value> {

@@ -141,9 +141,7 @@ impl Translator<'_> {
             return self.inline_assembly(template, constraints, ty, &operands[1..]).map(Some);
         }
         match known.comparison.filter(|_| op == Op::Call && !(flags | self.flags).contains(Flags::NO_BUILTINS)) {
-            Some(comparison) => {
-                Ok(self.compare_memory(comparison, ty, &operands[1..])?.map(|it| SmallVec::inline([it])))
-            }
+            Some(comparison) => Ok(self.compare_memory(comparison, ty, &operands[1..])?.map(|it| [it].into())),
             None => Ok(None),
         }
     }

@@ -2,8 +2,6 @@
 //!
 //! An `invoke` returns to a block of its own, which takes the results and goes on to the block that the text names.
 
-use smallvec::SmallVec;
-
 use super::function::{Shape, Translator, Values};
 use super::names::Name;
 use super::syntax::{Atom, Constant, Instruction, Opcode, Operand, Statement};
@@ -68,7 +66,7 @@ impl Translator<'_> {
         let number = position_or_push(handlers, handler);
         let number = self.constant(Type::I32, number as u128);
         let landing = self.emit(Op::Landing, Type::I64, &[number]);
-        Ok(SmallVec::inline([landing, self.function.result(landing, 1, Type::I32)]))
+        Ok([landing, self.function.result(landing, 1, Type::I32)].into())
     }
 
     fn clause(&mut self, clause: Operand) -> Result<i32> {

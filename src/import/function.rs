@@ -183,7 +183,7 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn values(&mut self, operand: Operand) -> Result<Values> {
         match operand.value {
-            _ if !operand.ty.is_compound() => Ok(SmallVec::inline([self.scalar(operand)?])),
+            _ if !operand.ty.is_compound() => Ok([self.scalar(operand)?].into()),
             Atom::Local(name) => self.local_values(name, operand).map(Values::from),
             _ => self.composite_constant(operand),
         }
@@ -216,9 +216,9 @@ impl<'a> Translator<'a> {
                 (shape, values) if shape == Shape::Exactly(operand.ty) => values,
                 _ => fail!(operand.at.span(), "this constant does not have the type before it"),
             },
-            Constant::BlockAddress { block, .. } if operand.ty == Ty::Pointer => SmallVec::inline([self
-                .function
-                .leaf(Op::Label, Type::I64, self.labels[&self.block_with_address(*block)?])]),
+            Constant::BlockAddress { block, .. } if operand.ty == Ty::Pointer => {
+                [self.function.leaf(Op::Label, Type::I64, self.labels[&self.block_with_address(*block)?])].into()
+            }
             _ => {
                 let mut values = Values::new();
                 for member in self.tree.members(operand, self.depth)? {
@@ -281,7 +281,7 @@ impl<'a> Translator<'a> {
             Opcode::Alloca { alignment } => {
                 let address = self.alloca(ty, operands.first(), alignment)?;
                 self.lifetimes.variables.push(address);
-                (Shape::Exactly(Ty::Pointer), SmallVec::inline([address]))
+                (Shape::Exactly(Ty::Pointer), [address].into())
             }
             Opcode::Load if flags.contains(Flags::ATOMIC) => same(self.atomic_load(ty, operands[0], flags)?),
             Opcode::Store if flags.contains(Flags::ATOMIC) => {
@@ -298,7 +298,7 @@ impl<'a> Translator<'a> {
             Opcode::ExtractValue => self.extract_value(operands)?,
             Opcode::InsertValue => same(self.insert_value(operands)?),
             Opcode::ExtractElement => {
-                (Shape::Exactly(self.types().lanes(ty).1), SmallVec::inline([self.extract_element(operands)?]))
+                (Shape::Exactly(self.types().lanes(ty).1), [self.extract_element(operands)?].into())
             }
             Opcode::InsertElement => same(self.insert_element(operands)?),
             Opcode::ShuffleVector => {

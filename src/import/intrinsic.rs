@@ -1,7 +1,5 @@
 //! Calls of `@llvm.*`: which one a name stands for, and those on memory and the frame.
 
-use smallvec::SmallVec;
-
 use super::builtins::{Builtin, portable_name};
 use super::function::{Translator, Values};
 use super::lifetimes::Marker;
@@ -119,7 +117,7 @@ impl Translator<'_> {
                 self.lifetimes.markers.push(Marker { block: self.block, address, starts });
                 Values::new()
             }
-            (Ignored | IsConstant, _) => SmallVec::inline([self.constant(self.check(ty.scalar())?.ty, 0)]),
+            (Ignored | IsConstant, _) => [self.constant(self.check(ty.scalar())?.ty, 0)].into(),
             (FirstArgument, &[first, ..]) => self.values(first)?,
             (Numeric(which), _) if let Some(values) = self.numeric(which, ty, arguments)? => values,
             (Masked(which), _) if let Some(values) = self.masked(which, ty, arguments)? => values,
@@ -134,21 +132,19 @@ impl Translator<'_> {
             (Effect(op), _) if arguments.len() >= op.info().arity => self.effect(op, &arguments[..op.info().arity])?,
             (ObjectSize, &[_, minimum, ..]) => {
                 let unknown = if self.tree.literal(minimum)? == 0 { u128::MAX } else { 0 };
-                SmallVec::inline([self.constant(self.check(ty.scalar())?.ty, unknown)])
+                [self.constant(self.check(ty.scalar())?.ty, unknown)].into()
             }
             (PointerMask, &[pointer, mask]) => {
                 let both = [self.scalar_of(pointer, Ty::Pointer)?, self.scalar_of(mask, Ty::Integer(64))?];
-                SmallVec::inline([self.emit(Op::And, Type::I64, &both)])
+                [self.emit(Op::And, Type::I64, &both)].into()
             }
             (LoadRelative, &[table, offset @ Operand { ty: Ty::Integer(bits), .. }]) => {
                 let (table, offset) = (self.scalar_of(table, Ty::Pointer)?, self.scalar(offset)?);
                 let offset = self.resize(offset, Scalar::integer(bits), Scalar::WORD, true);
-                SmallVec::inline([self.function.load_relative(self.block, table, offset)])
+                [self.function.load_relative(self.block, table, offset)].into()
             }
             (Runtime(which), _) if let Some(values) = self.runtime_intrinsic(which, arguments)? => values,
-            (Frame { return_address }, &[depth]) => {
-                SmallVec::inline([self.frame(self.tree.literal(depth)?, return_address)?])
-            }
+            (Frame { return_address }, &[depth]) => [self.frame(self.tree.literal(depth)?, return_address)?].into(),
             _ => return mismatch(),
         };
         let parts = self.check(self.types().parts(ty, false))?;

@@ -130,7 +130,7 @@ impl Translator<'_> {
         for &operand in operands {
             lane.push(self.scalar(operand)?);
         }
-        Ok(SmallVec::inline([compute(self, &lane)?]))
+        Ok([compute(self, &lane)?].into())
     }
 
     fn each_of_several_lanes(

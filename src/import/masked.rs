@@ -1,7 +1,5 @@
 //! The intrinsics that work on those lanes of a vector for which a mask is set.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::syntax::Operand;
 use super::types::{Scalar, Ty};
@@ -43,10 +41,10 @@ impl Translator<'_> {
         let lanes = |operand: Operand| self.types().lanes(operand.ty);
         match (which, arguments) {
             (Masked::First, &[mask, _]) if let (Ty::Integer(bits), Ty::Integer(1)) = (ty, lanes(mask).1) => {
-                Ok(Some(SmallVec::inline([self.first_active(mask, bits)?])))
+                Ok(Some([self.first_active(mask, bits)?].into()))
             }
             (Masked::Last, &[data, mask, rest]) if lanes(mask) == (lanes(data).0, Ty::Integer(1)) => {
-                Ok(Some(SmallVec::inline([self.last_active(data, mask, rest)?])))
+                Ok(Some([self.last_active(data, mask, rest)?].into()))
             }
             // Before LLVM 22, the alignment stands before the mask.
             (Masked::Load, &[addresses, .., mask, rest]) if rest.ty == ty => {

@@ -1,7 +1,5 @@
 //! The functions of floats that are an instruction on some targets, and a call of the C library on others.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::syntax::Operand;
 use super::types::{Float, Ty};
@@ -82,7 +80,7 @@ impl Translator<'_> {
         match second {
             Ty::Float(own) if second == argument.ty => {
                 let whole = self.load_values(Op::Load, Ty::Float(function.format), output)?[0];
-                Ok(SmallVec::inline([first, self.change_format(whole, function.format, own)?]))
+                Ok([first, self.change_format(whole, function.format, own)?].into())
             }
             _ => Ok([first].into_iter().chain(self.load_values(Op::Load, second, output)?).collect()),
         }

@@ -51,12 +51,9 @@ impl Translator<'_> {
         let (offset, terms) = self.tree.address_terms(instruction)?;
         if base.ty == Ty::Pointer && terms.is_empty() {
             let base = self.scalar(base)?;
-            return Ok((
-                Shape::Exactly(Ty::Pointer),
-                SmallVec::inline([self.function.offset(self.block, base, offset as i64)]),
-            ));
+            return Ok((Shape::Exactly(Ty::Pointer), [self.function.offset(self.block, base, offset as i64)].into()));
         }
-        let mut operands: SmallVec<Operand, 3> = SmallVec::inline([base]);
+        let mut operands: SmallVec<Operand, 3> = [base].into();
         operands.extend(terms.iter().map(|term| term.0));
         if self.types().lanes(base.ty).1 != Ty::Pointer
             || terms.iter().any(|term| !matches!(self.types().lanes(term.0.ty).1, Ty::Integer(_)))
@@ -149,7 +146,7 @@ impl Translator<'_> {
             let parts = self.check(self.types().parts(ty, true))?;
             return Ok(parts.iter().map(|&(offset, scalar)| self.load_scalar(op, scalar, address, offset)).collect());
         }
-        Ok(SmallVec::inline([self.load_scalar(op, self.check(ty.scalar())?, address, 0)]))
+        Ok([self.load_scalar(op, self.check(ty.scalar())?, address, 0)].into())
     }
 
     #[inline]

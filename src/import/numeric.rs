@@ -1,7 +1,5 @@
 //! The intrinsics on numbers and vectors. Most become one op, which the rules take further.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::math::{Lanewise, Library};
 use super::support::Flags;
@@ -116,7 +114,7 @@ impl Translator<'_> {
                 [self.math_on_lanes(first, arguments, ty)?, self.math_on_lanes(second, arguments, ty)?].concat().into()
             }
             (Reduce(how), &[ref start @ .., vector]) if result == ty && result == self.types().lanes(vector.ty).1 => {
-                return Ok(self.reduce(how, start, vector)?.map(|value| SmallVec::inline([value])));
+                return Ok(self.reduce(how, start, vector)?.map(|value| [value].into()));
             }
             (Saturating { signed }, &[value]) if let (Some(from), Ty::Integer(_)) = (format(self, value), result) => {
                 self.saturate_lanes(value, from, signed, ty)?

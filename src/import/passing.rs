@@ -177,11 +177,11 @@ impl Translator<'_> {
                         words.extend([(low, Passing::Half), (high, Passing::Plain)]);
                         continue;
                     }
-                    SmallVec::inline([value])
+                    [value].into()
                 }
                 Parcel::InFloat(scalar) => {
                     let bits = self.resize(own[0], scalar, Scalar::integer(carrier.bits()), false);
-                    SmallVec::inline([self.reinterpret(bits, carrier)])
+                    [self.reinterpret(bits, carrier)].into()
                 }
                 Parcel::Extended if direction == Direction::Result => {
                     on_x87_stack.push(own[0]);
@@ -194,7 +194,7 @@ impl Translator<'_> {
                     continue;
                 }
                 Parcel::Vector(packing, lane) => match self.integers_at(own.into(), packing, lane, true) {
-                    parts if carrier == Type::F64 => SmallVec::inline([self.extract(parts[0], carrier, 0)]),
+                    parts if carrier == Type::F64 => [self.extract(parts[0], carrier, 0)].into(),
                     parts => parts,
                 },
             };

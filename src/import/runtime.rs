@@ -1,7 +1,5 @@
 //! What needs the run-time system or the processor: thread-local variables, and the intrinsics that are no arithmetic.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::support::Flags;
 use super::syntax::Operand;
@@ -79,7 +77,7 @@ impl Translator<'_> {
         Ok(Some(match (intrinsic, arguments) {
             (Runtime::TypeNumber, &[description]) => {
                 let number = self.type_number(description)?;
-                SmallVec::inline([self.constant(Type::I32, number.into())])
+                [self.constant(Type::I32, number.into())].into()
             }
             (Runtime::Inline(op), &[to, from, length, _]) => {
                 self.inline_block(op, to, from, length)?;
@@ -93,7 +91,7 @@ impl Translator<'_> {
             (Runtime::AddressOfReturnAddress, []) => {
                 self.function.properties |= Properties::FRAME_POINTER;
                 let record = self.emit(Op::FramePointer, Type::I64, &[]);
-                SmallVec::inline([self.function.offset(self.block, record, 8)])
+                [self.function.offset(self.block, record, 8)].into()
             }
             (Runtime::SetJump, &[buffer]) => {
                 if self.flags.intersects(Flags::MARKS_TARGETS | Flags::SHADOW_STACK) {
@@ -101,7 +99,7 @@ impl Translator<'_> {
                 }
                 self.function.properties |= Properties::CALLS_SETJMP | Properties::FRAME_POINTER;
                 let buffer = self.scalar_of(buffer, Ty::Pointer)?;
-                SmallVec::inline([self.emit(Op::SetJump, Type::I32, &[buffer])])
+                [self.emit(Op::SetJump, Type::I32, &[buffer])].into()
             }
             (Runtime::ControlRegister, &[index]) => {
                 let index = self.scalar_of(index, Ty::Integer(32))?;
@@ -111,7 +109,7 @@ impl Translator<'_> {
                     self.emit(Op::Zext, Type::I64, &[half])
                 });
                 let high = self.emit_with(Op::Shl, high, 32);
-                SmallVec::inline([self.emit(Op::Or, Type::I64, &[low, high])])
+                [self.emit(Op::Or, Type::I64, &[low, high])].into()
             }
             _ => return Ok(None),
         }))

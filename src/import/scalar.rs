@@ -186,10 +186,8 @@ impl Translator<'_> {
     #[inline]
     pub fn split_words(&mut self, value: Value) -> Values {
         match self.function[value].ty {
-            Type::I128 => {
-                SmallVec::inline([self.emit(Op::Low, Type::I64, &[value]), self.emit(Op::High, Type::I64, &[value])])
-            }
-            _ => SmallVec::inline([value]),
+            Type::I128 => [self.emit(Op::Low, Type::I64, &[value]), self.emit(Op::High, Type::I64, &[value])].into(),
+            _ => [value].into(),
         }
     }
 

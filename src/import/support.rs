@@ -167,9 +167,8 @@ const TABLE: &[(Category, Treatment, &str)] = &[
     (Word, ALWAYS, "uwtable, null_pointer_is_valid"),
     (Word, Harmless, "nounwind, willreturn, mustprogress, norecurse, nosync, nofree, nocallback, memory, argmemonly, \
         inaccessiblememonly, inaccessiblemem_or_argmemonly, speculatable, nocreateundeforpoison, convergent, \
-        noduplicate, nomerge, noipa, nooutline, flatten, denormal_fpenv, \
-        noinline, alwaysinline, inlinehint, optnone, optdebug, hot, builtin, \
-        allocsize, allockind, nossp, noprofile, skipprofile, nosanitize_bounds, \
+        noduplicate, nomerge, noipa, nooutline, flatten, denormal_fpenv, noinline, alwaysinline, inlinehint, optnone, \
+        optdebug, hot, builtin, allocsize, allockind, nossp, noprofile, skipprofile, nosanitize_bounds, \
         nosanitize_coverage, disable_sanitizer_instrumentation, nodivergencesource, optforfuzzing, \
         vscale_range, coro_only_destroy_when_complete, coro_elide_safe"),
     (Word, Refused("attribute"), "alignstack(, nocf_check, safestack, shadowcallstack, \

@@ -2,8 +2,6 @@
 //!
 //! Each function gives `None` where the target has no op for the lanes, and its caller then goes lane by lane.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::lanes::repeat;
 use super::syntax::Operand;
@@ -209,7 +207,7 @@ impl Translator<'_> {
         while count > 1 {
             count /= 2;
             let upper = self.gather(&parts, lane, &(count..2 * count).map(Some).collect::<Vec<_>>());
-            parts = SmallVec::inline([self.emit_declared(combine, &[parts[0], upper[0]])]);
+            parts = [self.emit_declared(combine, &[parts[0], upper[0]])].into();
         }
         Ok(Some(self.extract(parts[0], lane, 0)))
     }

@@ -1,7 +1,5 @@
 //! Integers of more than 128 bits, for `_BitInt` and long runs of bit-fields. Each is a list of words, lowest first.
 
-use smallvec::SmallVec;
-
 use super::function::{Translator, Values};
 use super::syntax::{Atom, Operand, Tree};
 use super::types::{Scalar, Ty};
@@ -79,7 +77,7 @@ impl Translator<'_> {
             return words;
         }
         let whole = if top == 0 { words[0] } else { self.emit(Op::Pair, Type::I128, &words) };
-        SmallVec::inline([self.resize(whole, Scalar::integer(bits.next_multiple_of(64)), Scalar::integer(bits), false)])
+        [self.resize(whole, Scalar::integer(bits.next_multiple_of(64)), Scalar::integer(bits), false)].into()
     }
 
     pub fn wide_cast(&mut self, op: Op, operand: Operand, ty: Ty) -> Result<Values> {
@@ -88,7 +86,7 @@ impl Translator<'_> {
         let (from, to) = match (op, as_integer(operand.ty), as_integer(ty)) {
             (Op::Sitofp | Op::Uitofp, Ty::Integer(bits), Ty::Float(format)) => {
                 let words = self.words(operand, bits.div_ceil(64) as usize, op == Op::Sitofp)?;
-                return Ok(SmallVec::inline([self.wide_to_float(words, op == Op::Sitofp, format)?]));
+                return Ok([self.wide_to_float(words, op == Op::Sitofp, format)?].into());
             }
             (Op::Fptosi | Op::Fptoui, Ty::Float(format), Ty::Integer(bits)) => {
                 let value = self.scalar(operand)?;
@@ -146,7 +144,7 @@ impl Translator<'_> {
                 let reversed = x.iter().rev().map(|&word| self.emit(op, Type::I64, &[word])).collect();
                 self.wide_shift(Lshr, reversed, padding)
             }
-            _ => return Ok(SmallVec::inline([self.wide_compare(op, x, y)])),
+            _ => return Ok([self.wide_compare(op, x, y)].into()),
         };
         Ok(self.integer_of(words, bits))
     }
@@ -172,7 +170,7 @@ impl Translator<'_> {
         let extended = self.extend(wrapped.clone(), bits, room, signed);
         let overflows = self.wide_compare(Op::Ne, &exact, &extended);
         if op.info().results()[0].types.single() == Some(Type::I1) {
-            return Ok(SmallVec::inline([overflows]));
+            return Ok([overflows].into());
         }
         let below = self.fill(&exact, signed || plain == Op::Sub);
         let mut limit = smallvec::from_elem(self.emit_with(Op::Xor, below, u128::MAX), count);

@@ -73,7 +73,7 @@ impl RuleSet {
     /// Says whether the search is over, or nothing if no loaded rule matches, so that the compiled ones decide.
     #[inline(never)]
     pub(super) fn apply<G: Graph>(&self, root: &Root, graph: &mut G, id: G::Id, node: G::Node) -> Option<bool> {
-        let (program, passed) = (&*self.program, &mut SmallVec::inline([(id, node)]));
+        let (program, passed) = (&*self.program, &mut [(id, node)].into());
         let trace = self.trace.as_ref().filter(|_| root.is_traced);
         let mut holds = |graph: &mut G, rule: RuleId, values: &[G::Id]| Match::new(program, rule, values).holds(graph);
         if trace.is_none()

@@ -331,8 +331,7 @@ impl Checker<'_> {
 
     fn define(&mut self, register: Register, value: Value) {
         self.written |= register.bit();
-        self.state
-            .insert(Place::Register(register), SmallVec::inline([(self.twins[value].unwrap_or(value), ALL_BYTES)]));
+        self.state.insert(Place::Register(register), [(self.twins[value].unwrap_or(value), ALL_BYTES)].into());
     }
 
     /// Wherever an argument is, its parameter is now, and nowhere else.

@@ -194,8 +194,7 @@ impl Lowering<'_> {
         // In a second round every argument has a register, and may have a float one.
         let named =
             passings.last().copied().filter(|it| matches!(it, Passing::Register(register) if !register.is_float()));
-        let (mut kept, mut registers): (SmallVec<Value, 8>, SmallVec<_, _>) =
-            (SmallVec::inline([operands[0]]), SmallVec::new());
+        let (mut kept, mut registers): (SmallVec<Value, 8>, SmallVec<_, _>) = ([operands[0]].into(), SmallVec::new());
         let (mut area, mut arguments) = (Slot::OUTGOING, Cow::from(&operands[1..]));
         if self.function[call].op == Op::TailCall && usage.stack > 0 {
             if usage.stack > self.incoming {

@@ -112,7 +112,8 @@ impl Writer {
             ),
             5 => format!(
                 "  %{s}.t = icmp slt i64 {y}, {constant}\n  br i1 %{s}.t, label %{s}.then, label %{s}.end\n\
-                 {s}.then:\n  %{s}.a = xor i64 {x}, {constant}\n  store i64 %{s}.a, ptr %p, align 8\n  br label %{s}.end\n\
+                 {s}.then:\n  %{s}.a = xor i64 {x}, {constant}\n  store i64 %{s}.a, ptr %p, align 8\n  \
+                 br label %{s}.end\n\
                  {s}.end:\n  %{s} = phi i64 [ {x}, %{before} ], [ %{s}.a, %{s}.then ]\n"
             ),
             6 => format!(
